@@ -9,8 +9,8 @@ __all__ = ['frozen', 'PrototypeClassifier']
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
-from dataclasses import replace
-from typing import Any, Self
+from dataclasses import field, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -147,6 +147,10 @@ class PrototypeClassifier(ClassifierMixin, Settings):
         Per epoch: "loss", and where they apply "sigma2", "val_error" and "val_error_<rule>".
     """
 
+    if TYPE_CHECKING:  # at run time, an annotation would declare a parameter
+        classes_: Array = field(init=False)
+        _state: State = field(init=False)
+
     def fit(
         self,
         X: ArrayLike,
@@ -189,7 +193,7 @@ class PrototypeClassifier(ClassifierMixin, Settings):
         classes: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Train one more epoch on these rows. A first call fixes the scaling and needs every class."""
+        """Train one epoch on these rows. A first call fixes the scaling, and needs every class."""
         with _all_or_nothing(self):
             check_settings(self, self.make_cost())
             first = not self.__sklearn_is_fitted__()

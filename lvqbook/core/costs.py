@@ -16,7 +16,7 @@ from scipy.special import expit
 
 from .inputs import check_number, check_option
 from .parts import Array, Params, Part
-from .runtime import kernel
+from .runtime import kernel, lean_kernel
 
 # %% ../../nbs/core/costs.ipynb #57d8640f
 TINY = 1e-12
@@ -141,16 +141,16 @@ class Cost(Part):
         return []
 
 # %% ../../nbs/core/costs.ipynb #8e54f805
-@kernel
+@lean_kernel
 def _lowest(row: Array, start: int, stop: int, best: int) -> int:
-    value = row[best]
-    for j in range(start, stop):
-        if row[j] < value:
-            best, value = j, row[j]
+    value, part = row[best], row[start:stop]
+    for j in range(len(part)):
+        if part[j] < value:
+            best, value = start + j, part[j]
     return best
 
 
-@kernel
+@lean_kernel
 def _margins(D: Array, y: Array, bounds: Array, mu: Array, pair: Array, slopes: Array) -> None:
     for i in range(len(D)):
         row, start, stop = D[i], bounds[y[i]], bounds[y[i] + 1]

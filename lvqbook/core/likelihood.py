@@ -10,22 +10,26 @@ import numpy as np
 
 from .costs import Cost, class_bounds
 from .parts import Array, Params
-from .runtime import kernel
+from .runtime import kernel, lean_kernel
 
 # %% ../../nbs/core/likelihood.ipynb #f592b2ac
-@kernel
-def _add_softmax(f: Array, start: int, stop: int, weight: float, q: Array) -> float:
-    """Add `weight` times the softmax of `f[start:stop]` to `q`; return its log-sum-exp."""
-    top, total = f[start], 0.0
-    for j in range(start, stop):
+@lean_kernel
+def _softmax(f: Array, shares: Array) -> float:
+    """Write the softmax of `f` to `shares`, and return its log-sum-exp."""
+    top, total = f[0], 0.0
+    for j in range(len(f)):
         top = max(top, f[j])
-    shares = q[1]
-    for j in range(start, stop):
-        shares[j] = np.exp(f[j] - top) if f[j] - top > -30 else 0.0
+    for j in range(len(f)):
+        x = max(f[j] - top, -30.0) / 256
+        high = 1 / 120 + x * (1 / 720 + x * (1 / 5040 + x * (1 / 40320 + x * (1 / 362880))))
+        value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * high))))
+        for _ in range(8):
+            value *= value
+        shares[j] = value if f[j] - top > -30 else 0.0
         total += shares[j]
-    scale = weight / total
-    for j in range(start, stop):
-        q[0, j] += scale * shares[j]
+    scale = 1 / total
+    for j in range(len(f)):
+        shares[j] *= scale
     return float(top + np.log(total))
 
 
@@ -34,17 +38,19 @@ def _likelihood(
     D: Array, y: Array, weights: Array, bounds: Array, line: Array, G: Array, sums: Array
 ) -> float:
     """With `f = line[0] * D + line[1]`: the loss, its gradient `G`, and Σq and Σqd in `sums`."""
-    m, loss = D.shape[1], 0.0
-    f, q = np.empty(m), np.empty((2, m))
+    m, loss, slope, intercept = D.shape[1], 0.0, line[0], line[1]
+    f, P, P_y, q_sum, qd_sum = np.empty(m), np.empty(m), np.empty(m), sums[0], sums[1]
     for i in range(len(D)):
+        d, g, start, stop = D[i], G[i], bounds[y[i]], bounds[y[i] + 1]
         for j in range(m):
-            f[j], q[0, j] = line[0, j] * D[i, j] + line[1, j], 0.0
-        own = _add_softmax(f, bounds[y[i]], bounds[y[i] + 1], weights[i], q)
-        loss += weights[i] * (_add_softmax(f, bounds[0], m, -weights[i], q) - own)
+            f[j], P_y[j] = slope[j] * d[j] + intercept[j], 0.0
+        weight = weights[i]
+        loss += weight * (_softmax(f, P) - _softmax(f[start:stop], P_y[start:stop]))
         for j in range(m):
-            G[i, j] = -q[0, j] * line[0, j]
-            sums[0, j] += q[0, j]
-            sums[1, j] += q[0, j] * D[i, j]
+            q = weight * (P_y[j] - P[j])
+            g[j] = -q * slope[j]
+            q_sum[j] += q
+            qd_sum[j] += q * d[j]
     return loss
 
 # %% ../../nbs/core/likelihood.ipynb #622138c7

@@ -128,7 +128,7 @@ class Tangent(Distance):
 
     def _count(self, n_features: int) -> int:
         if isinstance(self.n_tangents, str):
-            return isqrt(n_features - 1) // 2 + (n_features > 1) * (n_features < 5)
+            return min(max(isqrt(n_features) // 2, 1), n_features - 1)
         if self.n_tangents >= n_features:
             raise ValueError(
                 f"n_tangents must be below n_features = {n_features}, or every distance "

@@ -13,7 +13,7 @@ import numpy as np
 
 from .costs import TINY
 from .parts import Array
-from .runtime import kernel
+from .runtime import lean_kernel
 
 # %% ../../nbs/core/online_kernels.ipynb #76ff93a8
 EUCLIDEAN, DIAGONAL, MATRIX, LOCAL_MATRIX, TANGENT = range(5)
@@ -54,19 +54,22 @@ class Work(NamedTuple):
     f: Array
 
 # %% ../../nbs/core/online_kernels.ipynb #641a6f9b
-@kernel
+@lean_kernel
+def _measure_plainly(x: Array, W: Array, d: Array) -> None:
+    for j in range(len(W)):
+        total = 0.0
+        for k in range(len(x)):
+            total += (x[k] - W[j, k]) ** 2
+        d[j] = total
+
+
+@lean_kernel
 def _measure(x: Array, metric: Metric, work: Work) -> None:
     W, M, delta, image, d = metric.W, metric.M, work.delta, work.image, work.d
     for j in range(len(W)):
-        plain = 0.0
+        o, total = metric.owner[j], 0.0
         for k in range(len(x)):
             delta[j, k] = x[k] - W[j, k]
-            plain += delta[j, k] ** 2
-        d[j] = plain
-    if metric.code == EUCLIDEAN:
-        return
-    for j in range(len(W)):
-        o, total = metric.owner[j], 0.0
         if metric.code == DIAGONAL:
             for k in range(len(x)):
                 total += (M[0, 0, k] * delta[j, k]) ** 2
@@ -80,7 +83,7 @@ def _measure(x: Array, metric: Metric, work: Work) -> None:
         d[j] = max(d[j] - total, 0.0) if metric.code == TANGENT else total
 
 # %% ../../nbs/core/online_kernels.ipynb #cf1acbf1
-@kernel
+@lean_kernel
 def _margin_rule(y: int, rule: Rule, work: Work) -> float:
     d, own, rival = work.d, -1, -1
     for j in range(len(d)):
@@ -105,7 +108,7 @@ def _margin_rule(y: int, rule: Rule, work: Work) -> float:
     return float(value)
 
 
-@kernel
+@lean_kernel
 def _kohonen_rule(y: int, rule: Rule, work: Work) -> float:
     d, first, second = work.d, 0, -1
     for j in range(1, len(d)):
@@ -125,7 +128,7 @@ def _kohonen_rule(y: int, rule: Rule, work: Work) -> float:
     return float(work.g[first] * d[first] + work.g[second] * d[second])
 
 # %% ../../nbs/core/online_kernels.ipynb #7d8c647e
-@kernel
+@lean_kernel
 def _mixture_rule(y: int, rule: Rule, work: Work, rate: float) -> float:
     d, f, g, h, sigma2, labels = work.d, work.f, work.g, work.h, rule.sigma2, rule.labels
     local, top, own_top = len(sigma2) > 1, -np.inf, -np.inf
@@ -135,28 +138,34 @@ def _mixture_rule(y: int, rule: Rule, work: Work, rate: float) -> float:
             f[j] = work.volume[j] - d[j] / (2 * sigma2[j]) - rule.dimension / 2 * np.log(sigma2[j])
         else:
             f[j] = work.volume[j] - d[j] * precision
-        top = max(top, f[j])
-        own_top = max(own_top, f[j]) if labels[j] == y else own_top
+    for j in range(len(d)):
+        if f[j] > top:
+            top = f[j]
+        if labels[j] == y and f[j] > own_top:
+            own_top = f[j]
     total, own_total = 0.0, 0.0
     for j in range(len(d)):  # below exp(−37), a share is lost in rounding
-        h[j] = np.exp(f[j] - top) if f[j] - top > -37 else 0.0
-        g[j] = np.exp(f[j] - own_top) if labels[j] == y else 0.0
+        h[j], g[j] = np.exp(f[j] - top) if f[j] - top > -37 else 0.0, 0.0
+    for j in range(len(d)):
         total += h[j]
-        own_total += g[j]
+        if labels[j] == y:
+            g[j] = np.exp(f[j] - own_top)
+            own_total += g[j]
     shared_step, share, own_share = 0.0, 1 / total, 1 / own_total
     for j in range(len(d)):
         q = g[j] * own_share - h[j] * share
         h[j], g[j] = -q, q * (0.5 / sigma2[j] if local else precision)
         shared_step += q * d[j]
-        if local:
-            step = rate / sigma2[j] * q * (d[j] / sigma2[j] - rule.dimension)
+    if local:
+        for j in range(len(d)):
+            step = rate / sigma2[j] * -h[j] * (d[j] / sigma2[j] - rule.dimension)
             sigma2[j] = max(sigma2[j] + step, sigma2[j] / 10)
-    if not local:
+    else:
         sigma2[0] = max(sigma2[0] + rate * shared_step / sigma2[0] ** 2, sigma2[0] / 10)
     return float(top - own_top + np.log(total * own_share))
 
 # %% ../../nbs/core/online_kernels.ipynb #dfe38e6d
-@kernel
+@lean_kernel
 def _gram_schmidt(Q: Array, L: Array) -> None:
     for r in range(len(Q)):
         for s in range(r + 1):
@@ -169,7 +178,7 @@ def _gram_schmidt(Q: Array, L: Array) -> None:
                 Q[r, k] -= factor * Q[s, k]
 
 
-@kernel
+@lean_kernel
 def _update_volume(o: int, metric: Metric, work: Work, slopes: Array, L: Array) -> None:
     Q, volume = slopes[o], 0.0
     for r in range(len(Q)):
@@ -188,7 +197,16 @@ def _update_volume(o: int, metric: Metric, work: Work, slopes: Array, L: Array) 
             work.volume[j] = volume
 
 
-@kernel
+@lean_kernel
+def _move_plainly(x: Array, W: Array, g: Array, rate: float) -> None:
+    for j in range(len(W)):
+        if g[j] != 0:
+            step = 2 * rate * g[j]
+            for k in range(len(x)):
+                W[j, k] += step * (x[k] - W[j, k])
+
+
+@lean_kernel
 def _move_prototypes(metric: Metric, work: Work, rate: float) -> None:
     W, M, delta, g = metric.W, metric.M, work.delta, work.g
     for j in range(len(W)):
@@ -199,7 +217,6 @@ def _move_prototypes(metric: Metric, work: Work, rate: float) -> None:
             for r in range(M.shape[1]):
                 for k in range(W.shape[1]):
                     delta[j, k] -= work.image[j, r] * M[o, r, k]
-        if metric.code in (EUCLIDEAN, TANGENT):
             for k in range(W.shape[1]):
                 W[j, k] += step * delta[j, k]
         elif metric.code == DIAGONAL:
@@ -211,7 +228,7 @@ def _move_prototypes(metric: Metric, work: Work, rate: float) -> None:
                     W[j, k] += step * work.image[j, r] * M[o, r, k]
 
 # %% ../../nbs/core/online_kernels.ipynb #821a7002
-@kernel
+@lean_kernel
 def _move_matrix(o: int, metric: Metric, work: Work, rate: float, slopes: Array, L: Array) -> None:
     A, g, delta, owner = metric.M[o], work.g, work.delta, metric.owner
     first, stop = np.searchsorted(owner, o), np.searchsorted(owner, o + 1)
@@ -252,7 +269,7 @@ def _move_matrix(o: int, metric: Metric, work: Work, rate: float, slopes: Array,
         _update_volume(o, metric, work, slopes, L)
 
 # %% ../../nbs/core/online_kernels.ipynb #4f6dff4f
-@kernel
+@lean_kernel
 def _steps(
     X: Array,
     y: Array,
@@ -267,7 +284,10 @@ def _steps(
     for o in range(len(slopes)):
         _update_volume(o, metric, work, slopes, L)
     for i in range(len(X)):
-        _measure(X[i], metric, work)
+        if metric.code in (EUCLIDEAN, TANGENT):
+            _measure_plainly(X[i], metric.W, work.d)
+        if metric.code != EUCLIDEAN:
+            _measure(X[i], metric, work)
         if rule.code == MIXTURE:
             loss += _mixture_rule(y[i], rule, work, rates[2])
         else:
@@ -278,7 +298,10 @@ def _steps(
         if metric.regularization:
             for volume in work.volume:
                 loss -= metric.regularization * volume / len(work.volume)
-        _move_prototypes(metric, work, rates[0])
+        if metric.code == EUCLIDEAN:
+            _move_plainly(X[i], metric.W, work.g, rates[0])
+        else:
+            _move_prototypes(metric, work, rates[0])
         for o in range(len(metric.M)):
             _move_matrix(o, metric, work, rates[1], slopes, L)
     return loss

@@ -15,7 +15,7 @@ from sklearn import get_config
 
 from .inputs import listing, warn
 from .parts import Array
-from .runtime import kernel
+from .runtime import kernel, lean_kernel
 
 # %% ../../nbs/core/rows.ipynb #003ff593
 def chunk_rows(width: int) -> int:
@@ -143,9 +143,14 @@ def warn_if_dominated(scaling: Scaling, names: Array | None) -> None:
             )
 
 # %% ../../nbs/core/rows.ipynb #25a84e29
-@kernel
+@lean_kernel
 def _gather(X: Array, index: Array, centre: Array, factor: Array, out: Array) -> float:
     total = 0.0
+    if X.shape[1] <= 256 and X.size > 2**22:
+        # Short rows scattered in memory: touch each cache line first, so that all load at once.
+        for i in range(len(index)):
+            for line in range((X.shape[1] + 15) // 16):
+                out[i, line] = X[index[i], 16 * line]
     for i in range(len(index)):
         row, target = X[index[i]], out[i]
         square = out.dtype.type(0)

@@ -7,7 +7,7 @@ __all__ = ['Settings', 'check_settings']
 
 # %% ../../nbs/core/settings.ipynb #f1947624
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, dataclass_transform
 
 import numpy as np
@@ -21,7 +21,7 @@ from .inputs import Seed, check_number, check_option
 from .parts import Distance
 
 # %% ../../nbs/core/settings.ipynb #4e620c15
-@dataclass_transform(kw_only_default=True, eq_default=False)
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 class _Declared(BaseEstimator):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)

@@ -137,15 +137,17 @@ def _fading(run: Run, epoch: int, within: float, step: int) -> float:
     return float(1 + np.cos(np.pi * (epoch + within) / run.horizon)) / 2
 
 
-_R = [0.12, 0.04]
+def _automatic_rate(name: str, params: Params) -> float:
+    if name != "prototypes":
+        return 0.04
+    (m, d), n_classes = params["prototypes"].shape, params["labels"][-1] + 1
+    return float(np.clip(0.7 * np.sqrt(m / n_classes / d), 0.05, 0.4))
 
 
 def adam(run: Run, params: Params, report: Report) -> None:
     """Mini-batch descent with Adam."""
     objective, data, moments = run.objective, run.data, run.moments
-    rates = {
-        name: run.rate or (_R[0] if name == "prototypes" else _R[1]) for name in objective.sizes
-    }
+    rates = {name: run.rate or _automatic_rate(name, params) for name in objective.sizes}
     if (own := objective.cost.own_rate(params, "adam")) is not None:
         rates |= dict.fromkeys(objective.cost.learned(), own)
     for name in rates:

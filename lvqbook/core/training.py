@@ -59,7 +59,8 @@ def plan(settings: Settings, state: State, data: Data, streaming: bool) -> tuple
         require_memory(40 * 8 * size, "L-BFGS", 'Use solver="adam", or set a small rank.')
 
     tied = solver != "sgd" and not settings.freeze_prototypes
-    automatic = tied * objective.cost.firmness / (state.rows_seen * d**0.5)
+    seen = state.rows_seen
+    automatic = tied * objective.cost.firmness / (seen * d**0.5) * min(1, 2000 / seen)
     objective.shrinkage = automatic if settings.shrinkage == "auto" else float(settings.shrinkage)
     batch_size = _number(settings.batch_size) or min(max(n // 8, 64), 256)
     epochs = _number(settings.max_iter)

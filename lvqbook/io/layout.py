@@ -93,7 +93,7 @@ def _start(grid: Grid, width: int, names: set[str]) -> int:
     wide = [
         k for k in wide if not (spelled(top[k][0]).startswith("#") and len(top[k]) != width)
     ] or [0]
-    wordy = []
+    wordy: list[int] = []
     for k in wide:
         if 2 * sum(bool(readings(cell)) for cell in top[k]) >= _filled(top[k]) and wordy:
             break

@@ -52,7 +52,8 @@ def _numbers(name: str, cells: Sequence[Cell], lines: Sequence[int], marks: set[
             values[cell] = min(found, default=np.nan)
             continue
         if len(found) > 1:
-            problem = f"could be {min(found):g} or {max(found):g}. Say which decimal mark the file uses (decimal=, or --decimal)"
+            problem = f"could be {min(found):g} or {max(found):g}. "
+            problem += "Say which decimal mark the file uses, with decimal= or --decimal"
         elif readings(cell) and not found:
             problem = "has another decimal mark than the rest of its column"
         else:

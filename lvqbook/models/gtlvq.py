@@ -21,8 +21,8 @@ class GTLVQ(GLVQ):
     Parameters
     ----------
     n_tangents : int or "auto"
-        The dimension of each plane, below the number of features. "auto" is about the
-        square root of that number, and less where rows are few.
+        The dimension of each plane, below the number of features. "auto" is half the
+        square root of that number.
 
     Attributes
     ----------

@@ -88,7 +88,7 @@ class AdaptiveMixture(Mixture):
             return 0.0
         if self.rate != "auto":  # α₂ has the units of σ⁴
             return float(self.rate) / float(params["unit"]) ** 2 / float(params["unit"]) ** 2
-        share = min(2e-3, 1 / float(params["n_rows"])) * self.natural_size(params) ** 4
+        share = min(1e-2, 10 / float(params["n_rows"])) * self.natural_size(params) ** 4
         return share * float(np.exp(2 * params["log_sigma2"].min()))
 
     def report(self, params: Params) -> dict[str, Any]:

@@ -136,10 +136,10 @@ def _small_classes(y: Array, cv: Any, notes: list[Note]) -> list[Note]:
     message = capped[0][1] if capped else ""
     if small.any():
         message = (
-            f"Class {listing(classes[small])} has fewer rows than the {cv} folds, so cv and holdout "
-            "say little about it"
-            + (", and its prototypes are capped at one per row." if capped else ".")
+            f"Class {listing(classes[small])} has fewer rows than the {cv} folds, so cv and "
+            "holdout say little about it."
         )
+        message += " No class gets more prototypes than it has rows." * bool(capped)
     return [note for note in notes if note not in capped] + [(SmallClassWarning, message)] * bool(
         message
     )

@@ -62,7 +62,8 @@ _diverted = Shared(_divert)
 def isolated(function: Callable[..., _Result], *args: Any) -> tuple[_Result, list[Note]]:
     """Call `function` on one BLAS thread, and return its warnings beside its result."""
     outer = getattr(_thread, "notes", None)
-    _thread.notes = notes = []
+    notes: list[Note] = []
+    _thread.notes = notes
     try:
         with one_thread, _diverted:
             return function(*args), notes

@@ -76,12 +76,13 @@ def _balanced(codes: Array, k: int, rng: np.random.Generator) -> Array:
 # %% ../../nbs/validation/perturbation.ipynb #2d79407c
 @register_swap("random")
 def _random(codes: Array, n_classes: int, rng: np.random.Generator) -> Array:
-    return (codes + rng.integers(1, n_classes, len(codes))) % n_classes
+    swapped: Array = (codes + rng.integers(1, n_classes, len(codes))) % n_classes
+    return swapped
 
 
 @register_swap("next")
 def _next(codes: Array, n_classes: int, rng: np.random.Generator) -> Array:
-    return (codes + 1) % n_classes
+    return np.asarray((codes + 1) % n_classes)
 
 # %% ../../nbs/validation/perturbation.ipynb #24276e10
 def _are_codes(values: Array, count: int, limit: int) -> bool:

@@ -8,7 +8,7 @@ __all__ = ['MutationSearch']
 # %% ../../nbs/validation/search.ipynb #3eaee534
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,14 +26,17 @@ from .jobs import isolated, prepare, relay, run_jobs
 from .mv import Scoring, make_trial
 
 # %% ../../nbs/validation/search.ipynb #16ba8231
-def _offers(method: str) -> Callable[[Any], bool]:
+_Method = TypeVar("_Method", bound=Callable[..., Any])
+
+
+def _if_offered(method: str) -> Callable[[_Method], _Method]:
     def check(search: Any) -> bool:
         if not search.refit:
             raise AttributeError(f"{method} needs refit=True.")
         model = search.best_estimator_ if hasattr(search, "best_estimator_") else search._model()
         return hasattr(model, method)
 
-    return check
+    return cast(Callable[[_Method], _Method], available_if(check))
 
 
 class MutationSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -98,9 +101,10 @@ class MutationSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         relay(notes)
         by = "mv_corrected" if trial.is_accuracy else "mv"
         order = rank(rows, [str(params) for params in grid], by)
-        vars(self).pop("best_estimator_", None)
         if self.refit:
             self.best_estimator_ = isolated(models[order[0]].fit, X, trial.y)[0]
+        elif hasattr(self, "best_estimator_"):
+            del self.best_estimator_
 
         kept = ("mv", "mv_corrected", "mv_std", "ta", "rmta", "mta", "n_parameters", "failure")
         results: dict[str, Any] = {name: np.array([row[name] for row in rows]) for name in kept}
@@ -118,27 +122,27 @@ class MutationSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.best_score_ = float(results[by][order[0]])
         return self
 
-    @available_if(_offers("predict"))
+    @_if_offered("predict")
     def predict(self, X: Any) -> Any:
         """The best candidate's `predict`."""
         return self._best().predict(X)
 
-    @available_if(_offers("predict_proba"))
+    @_if_offered("predict_proba")
     def predict_proba(self, X: Any) -> Any:
         """The best candidate's `predict_proba`."""
         return self._best().predict_proba(X)
 
-    @available_if(_offers("decision_function"))
+    @_if_offered("decision_function")
     def decision_function(self, X: Any) -> Any:
         """The best candidate's `decision_function`."""
         return self._best().decision_function(X)
 
-    @available_if(_offers("transform"))
+    @_if_offered("transform")
     def transform(self, X: Any) -> Any:
         """The best candidate's `transform`."""
         return self._best().transform(X)
 
-    @available_if(_offers("predict"))
+    @_if_offered("predict")
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The best candidate's `scoring` on these rows."""
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}

@@ -88,4 +88,4 @@ def legend(ax: Axes) -> None:
     if count > 5:
         ax.legend(fontsize="small", loc="upper left", bbox_to_anchor=(1, 1), ncols=1 + count // 14)
     elif count:
-        ax.legend(fontsize="small")
+        ax.legend(fontsize="small", framealpha=0.6, handletextpad=0.3, labelspacing=0.2)

@@ -35,10 +35,10 @@ def make(library, model, count, settings, n_classes):
     return getattr(models, model)(n_prototypes_per_class=count, random_seed=0, **settings)
 
 
-def main(path, library, model, count, settings, fits="2"):
+def main(path, library, model, count, settings):
     warnings.simplefilter("ignore")
     X, X_test, y, y_test = np.load(path).values()
-    for _ in range(int(fits)):
+    for _ in range(2):
         estimator = make(library, model, int(count), json.loads(settings), len(set(y)))
         start = time.perf_counter()
         estimator.fit(X, y)

@@ -1,0 +1,107 @@
+"""Speed and memory, each as a ratio to a baseline measured in the same run.
+
+uv run python tests/benchmarks/speed.py
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+
+import numpy as np
+from common import letter_halves, seconds
+from threadpoolctl import threadpool_info
+
+from lvqbook import GLVQ, RSLVQ, list_variants, make_variant
+from lvqbook.datasets import fetch_mnist, load_wdbc
+
+
+def epoch_seconds(make, X, y, extra=5):
+    """The time of one more epoch, without the start and the calibration."""
+    short, long = (
+        seconds(lambda epochs=epochs: make(max_iter=epochs, tol=None).fit(X, y), 3)
+        for epochs in (1, 1 + extra)
+    )
+    return (long - short) / extra
+
+
+def glvq(**settings):
+    return GLVQ(3, random_state=0, **settings)
+
+
+def against_the_product():
+    X, _, y, _ = fetch_mnist()
+    model = glvq().fit(X, y)
+    W = np.array(model.prototypes_)
+    product = seconds(lambda: X @ W.T, 15)
+    print(f"MNIST, 30 prototypes: X @ W.T takes {1000 * product:.0f} ms")
+    print(f"  one epoch: {epoch_seconds(glvq, X, y) / product:.1f} times that")
+    print(f"  predict: {seconds(lambda: model.predict(X)) / product:.1f} times that")
+
+
+def numpy_epoch(X, y, W, sigma2):
+    """Online RSLVQ with one prototype per class and a global σ², in plain NumPy."""
+    for x, label in zip(X, y, strict=True):
+        delta = x - W
+        d = (delta**2).sum(axis=1)
+        P = np.exp((d.min() - d) / (2 * sigma2))
+        q = -P / P.sum()
+        q[label] += 1
+        W += 0.01 / sigma2 * q[:, None] * delta
+        sigma2 += 1e-4 * (q @ d) / sigma2**2
+
+
+def online_loop():
+    X, _, y, _ = letter_halves(0)
+    paper = {"solver": "sgd", "sigma2": 0.5, "learning_rate": 0.01, "sigma2_learning_rate": 1e-4}
+    ours = epoch_seconds(lambda **settings: RSLVQ(**paper, **settings), X, y, 50)
+    means = np.array([X[y == c].mean(axis=0) for c in range(26)])
+    plain = seconds(lambda: numpy_epoch(X, y, means.copy(), 0.5))
+    print(f"Online RSLVQ on Letter: {len(X) / ours:,.0f} steps/s, {plain / ours:.0f} times NumPy's")
+
+
+def scaling():
+    rng = np.random.default_rng(0)
+    y = rng.integers(10, size=1_000_000)
+    X = rng.standard_normal((len(y), 100), dtype=np.float32)
+    X[np.arange(len(y)), y] += 2
+    small = epoch_seconds(glvq, X[:100_000], y[:100_000], 20)
+    print(f"Ten times the rows: {epoch_seconds(glvq, X, y, 2) / small:.1f} times the epoch")
+    tracemalloc.start()
+    glvq().fit(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    print(f"A fit on 1,000,000 × 100 float32 allocates {peak / X.nbytes:.2f} of the data's size")
+
+
+def small_tables():
+    X, y = load_wdbc()
+    times = [
+        seconds(lambda name=name, k=k: make_variant(name, **k).fit(X, y), 2)
+        for name in list_variants()
+        for k in [{"prototypes_per_class": k, "standardize": True} for k in range(1, 6)]
+    ]
+    print(f"Mean default fit on WDBC, all variants, 1 to 5 per class: {1000 * np.mean(times):.0f} ms")
+
+
+def start_up():
+    def fit_iris(module, name):
+        code = f"from {module} import {name}; from sklearn.datasets import load_iris;"
+        code += f"{name}().fit(*load_iris(return_X_y=True))"
+        return seconds(lambda: subprocess.run([sys.executable, "-c", code], check=True))
+
+    ratio = fit_iris("lvqbook", "GLVQ") / fit_iris("sklearn.svm", "SVC")
+    print(f"Importing and fitting iris in a new process: {ratio:.2f} times SVC's time")
+    with tempfile.TemporaryDirectory() as empty:
+        command = [sys.executable, "-c", "from lvqbook.cli import main; main(['compare'])"]
+        start = time.perf_counter()
+        subprocess.check_output(command, env=os.environ | {"NUMBA_CACHE_DIR": empty})
+        print(f"The first `lvqbook compare`, with compiling: {time.perf_counter() - start:.0f} s")
+
+
+if __name__ == "__main__":
+    print("BLAS:", {(p["architecture"], p["num_threads"]) for p in threadpool_info() if "architecture" in p})
+    for benchmark in (against_the_product, online_loop, scaling, small_tables, start_up):
+        benchmark()
