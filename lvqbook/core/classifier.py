@@ -41,7 +41,15 @@ from lvqbook.core.rows import (
     working_dtype,
 )
 from .settings import Settings, check_settings
-from .starting import State, learned_sizes, probe, resume, start
+from lvqbook.core.starting import (
+    State,
+    check_structure,
+    learned_sizes,
+    probe,
+    resume,
+    start,
+    structure_of,
+)
 from .training import train
 
 # %% ../../nbs/core/classifier.ipynb #c18e8d36
@@ -209,7 +217,7 @@ class PrototypeClassifier(ClassifierMixin, Settings):
             if first:
                 data, sample = self._begin(values, codes, sample_weight, None)
             else:
-                old = self._state
+                check_structure(self, old := self._state)
                 history = {key: list(column) for key, column in old.history.items()}
                 self._state = state = replace(
                     old, params=deepcopy(old.params), moments=deepcopy(old.moments), history=history
@@ -315,9 +323,12 @@ class PrototypeClassifier(ClassifierMixin, Settings):
             scaling = measure(X, np.flatnonzero(weights), names, self.standardize, free)
             dtype = working_dtype(X)
         else:
+            check_structure(self, old, free="sigma2_mode")
             scaling, dtype = old.scaling, old.params["prototypes"].dtype
         seed = draw_seed(self.random_state)
-        self._state = state = State(scaling, {}, {}, seed, np.zeros(len(classes)))
+        self._state = state = State(
+            scaling, {}, {}, seed, np.zeros(len(classes)), structure_of(self)
+        )
         data = self._weigh(X, codes, weights, dtype)
         data.rows.check()
         warn_if_dominated(scaling, names)

@@ -1,0 +1,28 @@
+import os
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+from lvqbook import list_variants
+from lvqbook.registry import VARIANTS
+from lvqbook.validation.perturbation import SELECTIONS, SWAPS
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    # Two test workers already fill two cores.
+    if getattr(config.option, "numprocesses", None):
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.fixture(autouse=True)
+def _restore_registries():
+    list_variants()
+    before = {registry: dict(registry.entries) for registry in (VARIANTS, SELECTIONS, SWAPS)}
+    yield
+    for registry, entries in before.items():
+        registry.entries = entries

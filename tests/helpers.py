@@ -1,0 +1,62 @@
+"""What several test files share."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.utils import get_tags
+
+from lvqbook import list_variants, make_variant
+
+ROOT = Path(__file__).parents[1]
+FIVE = ["glvq", "gmlvq", "gtlvq", "rslvq", "mrslvq"]
+COMMAND = [sys.executable, "-c", "import sys; from lvqbook.cli import main; sys.exit(main())"]
+DATA_FILES = {
+    "letter": ["letter-recognition.data"],
+    "pendigits": ["pendigits.tra", "pendigits.tes"],
+    "mnist": [
+        f"mnist/{part}-{kind}-ubyte.gz"
+        for part in ("train", "t10k")
+        for kind in ("images-idx3", "labels-idx1")
+    ],
+}
+
+
+def needs_data(*sets):
+    """Skip, and never download, where the files are not in LVQBOOK_DATA."""
+    folder = os.environ.get("LVQBOOK_DATA")
+    names = [name for key in sets for name in DATA_FILES[key]]
+    absent = [name for name in names if not (folder and Path(folder, name).exists())]
+    return pytest.mark.skipif(bool(absent), reason=f"LVQBOOK_DATA lacks {absent}")
+
+
+def variants_with_solvers():
+    """Every registered variant under each of its solvers, as settings for `make_variant`."""
+    for name in list_variants():
+        model = make_variant(name)
+        if "solver" not in model.get_params():
+            yield name, {}
+        else:
+            yield from ((name, {"solver": solver}) for solver in model.make_cost().solvers)
+
+
+def is_binary(model):
+    return not get_tags(model).classifier_tags.multi_class
+
+
+def blobs(n_rows=60, n_features=4, n_classes=2, gap=4.0, seed=0):
+    y = np.arange(n_rows) % n_classes
+    X = np.random.default_rng(seed).normal(size=(n_rows, n_features))
+    X[np.arange(n_rows), y % n_features] += gap
+    return X, y
+
+
+def run_python(code, **options):
+    done = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, timeout=240, **options
+    )
+    assert done.returncode == 0, done.stderr
+    return done

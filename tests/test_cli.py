@@ -1,0 +1,90 @@
+"""The command, as its user meets it."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_iris
+
+from lvqbook import list_variants, load
+from lvqbook.cli import main
+
+QUICK = "--variants glvq,rslvq --prototypes 1 2"
+
+
+@pytest.fixture
+def table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    iris = load_iris()
+    table = pd.DataFrame(iris.data, columns=["Länge", "b", "c", "d"])
+    table.iloc[[3, 60, 140], 1] = np.nan
+    table["espèce"] = np.array(["sétosa", "=1+1", "très grande"])[iris.target]
+    table.to_csv("clean.csv", index=False)
+    return table
+
+
+def test_the_default_run_ranks_every_variant_on_wdbc(capsys):
+    assert main(["compare", "--prototypes", "1"]) == 0
+    out, err = capsys.readouterr()
+    ranked = [line.split()[0] for line in out.splitlines()[3:-3]]
+    assert sorted(ranked) == sorted(list_variants())
+    assert f"Chosen model: {ranked[0]} with 1" in out
+    assert err == ""
+
+
+def test_from_a_messy_spreadsheet_to_predictions(table, capsys):
+    text = table.to_csv(sep=";", decimal=",", index=False, lineterminator="\r\n")
+    with open("messy.csv", "wb") as file:
+        file.write(f"Relevé de mai;;;;\r\n;;;;\r\n{text}".encode("cp1252"))
+    assert main(f"compare clean.csv --target espèce {QUICK} --out a.csv".split()) == 0
+    assert main(f"compare messy.csv --target ESPÈCE {QUICK} --out b.csv --save m.npz --plot f.png".split()) == 0
+    assert "3 empty cell(s), in 'b'" in capsys.readouterr().err
+    pd.testing.assert_frame_equal(*(pd.read_csv(f).drop(columns="fit_time") for f in ("a.csv", "b.csv")))
+    with open("f.png", "rb") as figure:
+        assert figure.read(4) == b"\x89PNG"
+
+    table.iloc[:, ::-1].rename(columns=str.upper).to_excel("new.xlsx", index=False)
+    assert main(["predict", "m.npz", "new.xlsx"]) == 0
+    answers, model = pd.read_csv(io.StringIO(capsys.readouterr().out)), load("m.npz")
+    assert model.standardize
+    assert answers["row"].tolist() == list(range(2, 152))
+    assert set(answers["label"]) == {"sétosa", "'=1+1", "très grande"}
+    assert answers["label"].str.lstrip("'").tolist() == model.predict(table.iloc[:, :4]).tolist()
+    np.testing.assert_allclose(answers.iloc[:, 2:], model.predict_proba(table.iloc[:, :4]))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("compare absent.csv --target y", "absent.csv: No such file"),
+        ("compare clean.csv", "--target"),
+        ("compare clean.csv --target kind", "no column 'kind'"),
+        ("compare clean.csv --target Länge", "continuous"),
+        ("compare clean.csv --target espèce --drop e", "no column 'e'"),
+        ("compare --variants glqv", "got 'glqv'"),
+        ("compare --prototypes 0", "at least 1"),
+        ("compare --jobs 0", "n_jobs"),
+        ("compare --save nowhere/m.npz", "does not exist"),
+        ("compare --plot figure.docx", "'.png'"),
+        ("compare --out table.xlsx", "writes CSV"),
+        ("compare clean.csv --target espèce --out ./clean.csv", "already used"),
+        ("predict clean.csv clean.csv", "not an lvqbook model"),
+        ("", "required"),
+    ],
+)
+def test_an_error_is_one_line(table, capsys, arguments, message):
+    try:
+        status = main(arguments.split())
+    except SystemExit as stop:
+        status = stop.code
+    out, err = capsys.readouterr()
+    (line,) = [line for line in err.splitlines() if not line.startswith("lvqbook: note:")]
+    assert (bool(status), out) == (True, "")
+    assert line.startswith("lvqbook: error:")
+    assert message in line
+
+
+def test_variants_are_listed(capsys):
+    assert main(["variants"]) == 0
+    assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == list_variants()

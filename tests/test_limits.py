@@ -1,0 +1,119 @@
+"""Refusals under a memory cap, Ctrl-C, a read-only install, and a quiet import."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import psutil
+import pytest
+from helpers import COMMAND, ROOT, blobs, run_python
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits and signals")
+
+REFUSALS = """
+import io, resource, zipfile, numpy as np, pytest, lvqbook
+resource.setrlimit(resource.RLIMIT_AS, (4 * 2**30,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+X = np.random.default_rng(0).normal(size=(40, 20_000))
+for name in ("gmlvq", "lgmlvq", "lmrslvq"):
+    with pytest.raises(ValueError, match="GB of memory.*small rank"):
+        lvqbook.make_variant(name).fit(X, np.arange(40) % 2)
+assert lvqbook.LGMLVQ(rank=2, max_iter=1).fit(X, np.arange(40) % 2).omega_.shape == (2, 2, 20_000)
+
+with pytest.raises(ValueError, match="nearly every row.*Choose the column"):
+    lvqbook.compare(np.zeros((100_000, 3)), np.arange(100_000) % 95_000)
+
+claim = io.BytesIO()
+np.lib.format.write_array_header_1_0(claim, dict(descr="u1", fortran_order=False, shape=(10**12,)))
+with zipfile.ZipFile("claim.npz", "w") as archive:
+    archive.writestr("header.npy", claim.getvalue())
+with pytest.raises(ValueError, match="size that it declares"):
+    lvqbook.load("claim.npz")
+print("refused")
+"""
+
+
+def test_refusals_come_before_the_memory_is_used(tmp_path):
+    assert run_python(REFUSALS, cwd=tmp_path).stdout.strip() == "refused"
+
+
+def start(command, **options):
+    def hear_interrupts():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, start_new_session=True, preexec_fn=hear_interrupts, **pipes, **options)
+
+
+def interrupt(process):
+    """Press Ctrl-C, as a terminal does, and wait. The time-out only guards against a hang."""
+    os.killpg(process.pid, signal.SIGINT)
+    try:
+        return process.communicate(timeout=20)
+    finally:
+        process.kill()
+
+
+ENDLESS = """
+import numpy as np, lvqbook
+X, y = np.random.default_rng(0).normal(size=(100_000, 40)), np.arange(100_000) % 20
+model = lvqbook.LMRSLVQ(solver={!r}, max_iter=1).fit(X[:40], y[:40] % 2)
+try:
+    print(flush=True)
+    model.set_params(max_iter=10**6, tol=None).fit(X, y)
+except KeyboardInterrupt:
+    print(len(model.classes_), model.n_iter_)
+"""
+
+
+@pytest.mark.parametrize("solver", ["lbfgs", "adam", "sgd"])
+def test_ctrl_c_stops_a_fit_and_keeps_the_last_one(solver):
+    process = start([sys.executable, "-c", ENDLESS.format(solver)])
+    process.stdout.readline()
+    time.sleep(1.5)
+    assert interrupt(process)[0].split() == ["2", "1"]
+
+
+def test_ctrl_c_leaves_no_file_and_no_worker(tmp_path):
+    X, y = blobs(3000, 30, 10, gap=1)
+    pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(tmp_path / "t.csv", index=False)
+    arguments = "compare t.csv --target y --jobs 2 --out o.csv --save m.npz"
+    process = start([*COMMAND, *arguments.split()], cwd=tmp_path)
+    for _ in range(600):
+        family = psutil.Process(process.pid).children(recursive=True)
+        if sum(child.cpu_times().user > 2.5 for child in family) >= 2:
+            break
+        time.sleep(0.1)
+    _, errors = interrupt(process)
+    assert process.returncode == 130
+    assert errors == "lvqbook: stopped: interrupted\n"
+    assert len(family) >= 2
+    alive = psutil.wait_procs(family, timeout=5)[1]
+    assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
+    assert os.listdir(tmp_path) == ["t.csv"]
+
+
+def test_it_runs_where_no_cache_can_be_written(tmp_path):
+    # A file in the place of each cache folder stops even root, whom permissions do not.
+    shutil.copytree(ROOT / "lvqbook", tmp_path / "lvqbook", ignore=shutil.ignore_patterns("__pycache__"))
+    for module in list(tmp_path.rglob("__init__.py")):
+        (module.parent / "__pycache__").touch()
+    blocked = str(tmp_path / "lvqbook/__pycache__/below")
+    env = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], blocked)
+    code = "import lvqbook; print(lvqbook.__file__, *lvqbook.GLVQ().fit([[0], [9]], [3, 7]).predict([[8]]))"
+    done = run_python(code, cwd=tmp_path, env=env)
+    assert done.stdout.split() == [str(tmp_path / "lvqbook/__init__.py"), "7"]
+    assert list(tmp_path.rglob("*.nbi")) == []
+
+
+def test_importing_changes_nothing_and_loads_no_extras():
+    code = (
+        "import sys, numpy as np; np.random.seed(0); import lvqbook;"
+        "print(np.random.rand() == np.random.RandomState(0).rand(),"
+        "*{'matplotlib', 'nbdev', 'fastcore', 'ipywidgets', 'pooch', 'openpyxl'} & set(sys.modules))"
+    )
+    assert run_python(code).stdout.split() == ["True"]
