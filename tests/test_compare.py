@@ -13,7 +13,14 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from lvqbook import GLVQ, MutationSearch, compare, list_variants, mutation_validate, register_variant
+from lvqbook import (
+    GLVQ,
+    MutationSearch,
+    compare,
+    list_variants,
+    mutation_validate,
+    register_variant,
+)
 
 X, Y = blobs(90, 4, 3, gap=2.5)
 QUICK = {"prototype_grid": [1, 2], "n_repeats": 2, "random_state": 0, "verbose": False}
@@ -57,13 +64,20 @@ def test_failures_get_a_row_and_a_warning():
     report, messages = warnings_of(X, Y, ["roclvq", "unmakeable", "glvq"])
     assert report.table["variant"].tolist() == ["glvq", "glvq", "roclvq", "roclvq", "unmakeable"]
     assert "two classes" in report.table["failure"][2]
-    assert [("roclvq" in m, "ZeroDivisionError" in m) for m in messages] == [(True, False), (False, True)]
+    assert [("roclvq" in m, "ZeroDivisionError" in m) for m in messages] == [
+        (True, False),
+        (False, True),
+    ]
     with pytest.raises(ValueError, match="Every candidate failed.*NaN"):
         compare(np.where(X > 3, np.nan, X), Y, ["glvq"], **QUICK)
 
 
 def test_settings_reach_those_that_take_them():
-    variants = {"piped": make_pipeline(StandardScaler(), GLVQ()), "knn": KNeighborsClassifier(15), "m": "gmlvq"}
+    variants = {
+        "piped": make_pipeline(StandardScaler(), GLVQ()),
+        "knn": KNeighborsClassifier(15),
+        "m": "gmlvq",
+    }
     table = compare(X, Y, variants, params={"rank": 1}, **QUICK).table
     sizes = table.groupby("variant")["n_parameters"].apply(lambda column: sorted(column.dropna()))
     assert sizes.to_dict() == {"piped": [12, 24], "m": [16, 28], "knn": []}
@@ -89,7 +103,7 @@ def test_warnings_come_back_from_workers_once():
 
 
 def test_a_memorising_winner_is_pointed_out():
-    _, messages = warnings_of(*blobs(100, 20, gap=0), ["lgmlvq"])
+    _, messages = warnings_of(*blobs(400, 20, gap=0), [KNeighborsClassifier(1)])
     assert any("far above its CV" in message for message in messages)
 
 
@@ -119,7 +133,10 @@ def test_search_has_grid_search_habits():
     assert search.best_params_ == {"selectkbest__k": 3}
     results = pd.DataFrame(search.cv_results_)
     assert results["rank_test_score"].tolist() == [2, 1, 3]
-    assert search.best_score_ == mutation_validate(search.best_estimator_, frame, Y, random_state=0).mv_corrected
+    assert (
+        search.best_score_
+        == mutation_validate(search.best_estimator_, frame, Y, random_state=0).mv_corrected
+    )
     assert search.score(frame, Y) == np.mean(search.predict(frame) == Y)
     assert search.feature_names_in_.tolist() == list("abcd")
     assert not hasattr(search, "transform")
@@ -128,5 +145,7 @@ def test_search_has_grid_search_habits():
 
 def test_search_nests_in_a_pipeline_and_in_cross_validation():
     search = MutationSearch("glvq", {"prototypes_per_class": [1, 2]}, n_repeats=1, random_state=0)
-    scores = cross_val_score(make_pipeline(StandardScaler(), search), X, Y, cv=3, scoring="roc_auc_ovr")
+    scores = cross_val_score(
+        make_pipeline(StandardScaler(), search), X, Y, cv=3, scoring="roc_auc_ovr"
+    )
     assert scores.min() > 0.9

@@ -24,7 +24,9 @@ def served(tmp_path, monkeypatch):
     server = http.server.HTTPServer(("127.0.0.1", 0), handler)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     digest = datasets._digest(np.uint8([[84, 2, 8], [73, 5, 12]]))
-    monkeypatch.setattr(datasets, "_SOURCES", {NAME: (f"http://127.0.0.1:{server.server_port}/", digest)})
+    monkeypatch.setattr(
+        datasets, "_SOURCES", {NAME: (f"http://127.0.0.1:{server.server_port}/", digest)}
+    )
     monkeypatch.setattr(pooch, "os_cache", lambda name: tmp_path / "cache")
     monkeypatch.setenv("LVQBOOK_DATA", str(tmp_path))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -72,5 +74,10 @@ def test_the_users_own_bad_file_is_reported_and_kept(served):
 @needs_data("mnist")
 def test_mnist():
     X, X_test, y, y_test = datasets.fetch_mnist()
-    assert (X.shape, X_test.shape, X.dtype, X.max()) == ((60_000, 784), (10_000, 784), np.float32, 1)
+    assert (X.shape, X_test.shape, X.dtype, X.max()) == (
+        (60_000, 784),
+        (10_000, 784),
+        np.float32,
+        1,
+    )
     assert (y[:4].tolist(), y_test[:4].tolist()) == ([5, 0, 4, 1], [7, 2, 1, 0])

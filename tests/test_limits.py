@@ -46,7 +46,9 @@ def start(command, **options):
         signal.signal(signal.SIGINT, signal.default_int_handler)
 
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(command, start_new_session=True, preexec_fn=hear_interrupts, **pipes, **options)
+    return subprocess.Popen(
+        command, start_new_session=True, preexec_fn=hear_interrupts, **pipes, **options
+    )
 
 
 def interrupt(process):
@@ -99,7 +101,9 @@ def test_ctrl_c_leaves_no_file_and_no_worker(tmp_path):
 
 def test_it_runs_where_no_cache_can_be_written(tmp_path):
     # A file in the place of each cache folder stops even root, whom permissions do not.
-    shutil.copytree(ROOT / "lvqbook", tmp_path / "lvqbook", ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(
+        ROOT / "lvqbook", tmp_path / "lvqbook", ignore=shutil.ignore_patterns("__pycache__")
+    )
     for module in list(tmp_path.rglob("__init__.py")):
         (module.parent / "__pycache__").touch()
     blocked = str(tmp_path / "lvqbook/__pycache__/below")

@@ -21,9 +21,16 @@ LABELS += [np.array(["a", "b", "c"], object), np.array([False, True, True]), np.
 
 @pytest.mark.parametrize("name", list_variants())
 @settings(max_examples=8)
-@given(labels=st.sampled_from(LABELS), dtype=st.sampled_from(["f4", "f8"]), named=st.booleans(), stream=st.booleans())
+@given(
+    labels=st.sampled_from(LABELS),
+    dtype=st.sampled_from(["f4", "f8"]),
+    named=st.booleans(),
+    stream=st.booleans(),
+)
 def test_save_then_load_is_the_identity(tmp_path_factory, name, labels, dtype, named, stream):
-    model = make_variant(name, max_iter=3, standardize=named, learning_rate=0.01 if stream else "auto")
+    model = make_variant(
+        name, max_iter=3, standardize=named, learning_rate=0.01 if stream else "auto"
+    )
     rows, codes = blobs(30, 3, 2 if is_binary(model) else 3)
     rows, y = rows.astype(dtype), labels[codes]
     rows = pd.DataFrame(rows, columns=["âge", "b", "c"]) if named else rows
@@ -36,7 +43,9 @@ def test_save_then_load_is_the_identity(tmp_path_factory, name, labels, dtype, n
     np.testing.assert_equal(twin.history_, model.history_)
     for _ in range(2):
         np.testing.assert_array_equal(twin.predict(rows), model.predict(rows), strict=True)
-        np.testing.assert_array_equal(twin.predict_proba(rows), model.predict_proba(rows), strict=True)
+        np.testing.assert_array_equal(
+            twin.predict_proba(rows), model.predict_proba(rows), strict=True
+        )
         twin.partial_fit(rows, y)
         model.partial_fit(rows, y)
 
@@ -54,7 +63,9 @@ def test_format_1_still_opens(name):
 
 @pytest.mark.parametrize("source", [np.random.RandomState, np.random.default_rng])
 def test_settings_keep_their_types(tmp_path, source):
-    model = GLVQ((1, np.int64(2)), init=X[[0, 1, 3]], class_weight={0: 2, 1: 1.5}, random_state=source(0))
+    model = GLVQ(
+        (1, np.int64(2)), init=X[[0, 1, 3]], class_weight={0: 2, 1: 1.5}, random_state=source(0)
+    )
     save(model.fit(X, Y), tmp_path / "m")
     twin = load(tmp_path / "m")
     assert repr(twin.prototypes_per_class) == repr(model.prototypes_per_class)

@@ -72,7 +72,9 @@ def test_registered_schemes_are_used_and_held_to_the_rules():
     register_swap("lazy")(lambda codes, n_classes, rng: codes)
     y = list("abcabcabca")
     assert "".join(mutate_labels(y, selection="last", swap="previous")) == "abcabcabbc"
-    assert mutation_validate("glvq", *blobs(), selection="last", n_jobs=2).mv_std == pytest.approx(0)
+    assert mutation_validate("glvq", *blobs(), selection="last", n_jobs=2).mv_std == pytest.approx(
+        0
+    )
     with pytest.raises(ValueError, match="'twice' must return 2 different"):
         mutate_labels(y, selection="twice")
     with pytest.raises(ValueError, match="'lazy' must return another"):
@@ -82,7 +84,9 @@ def test_registered_schemes_are_used_and_held_to_the_rules():
 @pytest.mark.parametrize("n_classes", [2, 4])
 def test_a_perfect_learner_scores_one(n_classes):
     X, y = blobs(203, 4, n_classes, gap=100)
-    result = mutation_validate(make_pipeline(StandardScaler(), NearestCentroid()), X[:, :n_classes], y)
+    result = mutation_validate(
+        make_pipeline(StandardScaler(), NearestCentroid()), X[:, :n_classes], y
+    )
     assert (result.mv, result.mv_corrected, result.mv_std) == pytest.approx((1, 1, 0))
     assert result.rate == 41 / 203
 
@@ -125,7 +129,9 @@ def test_the_mutated_model_starts_from_scratch():
     X, y = blobs(gap=1)
     fitted = GLVQ(3, warm_start=True, max_iter=2).fit(X, y)
     before = fitted.prototypes_
-    used, fresh = (mutation_validate(m, X, y, random_state=0) for m in (fitted, GLVQ(3, max_iter=2)))
+    used, fresh = (
+        mutation_validate(m, X, y, random_state=0) for m in (fitted, GLVQ(3, max_iter=2))
+    )
     assert np.array_equal(used.mv_draws, fresh.mv_draws)
     assert np.array_equal(fitted.prototypes_, before)
     assert used.estimator.score(X, y) == used.ta

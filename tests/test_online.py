@@ -57,7 +57,9 @@ def test_glvq_step(variant):
     g[[own, rival]] = 2 * s * (1 - s) * 2 * np.array([d[rival], -d[own]]) / (d[own] + d[rival]) ** 2
 
     model.partial_fit([ROW], [0])
-    assert_close(model.prototypes_, [W[j] + 2 * alpha * g[j] * forms[j] @ delta[j] for j in range(4)])
+    assert_close(
+        model.prototypes_, [W[j] + 2 * alpha * g[j] * forms[j] @ delta[j] for j in range(4)]
+    )
     if variant is GMLVQ:
         stepped = omega - 2 * alpha * omega @ (g * delta.T) @ delta
         assert_close(model.omega_, stepped / np.linalg.norm(stepped))

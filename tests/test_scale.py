@@ -32,7 +32,10 @@ def test_a_mapped_file_is_never_copied(tmp_path, solver, dtype, order):
 @settings(max_examples=10)
 @given(seed=st.integers(0, 999), rows=st.integers(1, 40), power=st.integers(-3, 6))
 def test_answers_depend_on_neither_order_nor_chunks(name, seed, rows, power):
-    rng, model = np.random.default_rng(seed), make_variant(name, prototypes_per_class=2, max_iter=3, random_state=seed)
+    rng, model = (
+        np.random.default_rng(seed),
+        make_variant(name, prototypes_per_class=2, max_iter=3, random_state=seed),
+    )
     model.fit(*blobs(40, 4, 2 if is_binary(model) else 3, seed=seed))
     X, order = rng.normal(size=(50, 4)) * 10.0**power, rng.permutation(50)
     labels, proba = model.predict(X), model.predict_proba(X)

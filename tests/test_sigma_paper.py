@@ -56,16 +56,23 @@ def test_letter_local():
 )
 def test_pendigits(mode, start, error, sigma2):
     X, X_test, y, y_test = fetch_pendigits()
-    model = online(1, mode, start, (0.001, 0.0005 * start, 0.01), 100, standardize=True).fit(X, y)
-    assert 100 - 100 * model.score(X_test, y_test) == pytest.approx(error, abs=0.3)
-    assert model.sigma2_[0] == pytest.approx(sigma2, abs=0.03)
+    rates = (0.001, 0.0005 * start, 0.01)
+    models = [online(1, mode, start, rates, 100, s, standardize=True).fit(X, y) for s in range(10)]
+    errors = [100 - 100 * model.score(X_test, y_test) for model in models]
+    assert np.mean(errors) == pytest.approx(error, abs=0.3)
+    assert np.mean([model.sigma2_[0] for model in models]) == pytest.approx(sigma2, abs=0.03)
 
 
-@pytest.mark.parametrize("variance", [0.5, 1.5, 2.5])
-def test_frozen_prototypes_find_the_variance(variance):
+# At variance 0.5 only about five rows in 2,000 overlap, too few for the likelihood ratio to
+# pin σ² down. The paper notebook shows that case at the paper's size.
+@pytest.mark.parametrize(("variance", "size"), [(0.5, 20_000), (1.5, 1000), (2.5, 1000)])
+def test_frozen_prototypes_find_the_variance(variance, size):
     centres = [[-2, 0], [2, 0]]
-    model = online(1, "global", 1.0, (0.01, 0.001, 0.001), 1000, init=centres, freeze_prototypes=True)
-    ends = [model.fit(*make_two_gaussians(variance, random_state=s)).sigma2_[0] for s in range(10)]
+    model = online(
+        1, "global", 1.0, (0.01, 0.001, 0.001), 10**6 // size, init=centres, freeze_prototypes=True
+    )
+    tables = [make_two_gaussians(variance, n_per_cluster=size, random_state=s) for s in range(5)]
+    ends = [model.fit(*table).sigma2_[0] for table in tables]
     assert np.mean(ends) == pytest.approx(variance, rel=0.15)
     np.testing.assert_allclose(model.prototypes_, centres, atol=1e-12)
 
@@ -74,4 +81,6 @@ def test_frozen_prototypes_find_the_variance(variance):
 def test_frozen_prototypes_find_local_variances(solver):
     start = {"init": [[-1, 0], [1, 1.5], [1, -1.5]], "freeze_prototypes": True, "random_state": 0}
     model = RSLVQ([1, 2], sigma2_mode="local", solver=solver, **start)
-    assert model.fit(*make_three_clusters(random_state=0)).sigma2_ == pytest.approx([0.5, 0.8, 1], rel=0.15)
+    assert model.fit(*make_three_clusters(random_state=0)).sigma2_ == pytest.approx(
+        [0.5, 0.8, 1], rel=0.15
+    )

@@ -17,14 +17,18 @@ from lvqbook import read_table
 from lvqbook.datasets import fetch_letter, fetch_pendigits
 
 pytestmark = pytest.mark.filterwarnings("ignore::lvqbook.io.cells.TableNotice")
-NUMBER = st.one_of(st.none(), st.integers(-9999, 9999), st.floats(-1e9, 1e9).map(lambda v: float(f"{v:.12g}")))
+NUMBER = st.one_of(
+    st.none(), st.integers(-9999, 9999), st.floats(-1e9, 1e9).map(lambda v: float(f"{v:.12g}"))
+)
 LABEL = st.sampled_from(["bénin", "très grave", "a;b", "c,d", 'said "no"', "None", "NA"])
 
 
 @pytest.fixture
 def read(tmp_path):
     def write_and_read(content, target="y", **options):
-        (tmp_path / "t.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+        (tmp_path / "t.csv").write_bytes(
+            content if isinstance(content, bytes) else content.encode()
+        )
         return read_table(tmp_path / "t.csv", target, **options)
 
     return write_and_read
@@ -48,9 +52,17 @@ def workbook(**sheets):
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     title=st.booleans(), blanks=st.booleans(), spaces=st.booleans(), quoted=st.booleans(),
 )  # fmt: skip
-def test_every_dialect_reads_back_equal(tmp_path_factory, rows, form, encoding, ending, title, blanks, spaces, quoted):
+def test_every_dialect_reads_back_equal(
+    tmp_path_factory, rows, form, encoding, ending, title, blanks, spaces, quoted
+):
     rows = [*rows, (0.5, 2, "bénin")]
-    table = [["Étude 7"], []] * title + [["Größe", "b", "Y"]] + [[]] * blanks + rows + [[None] * 3] * blanks
+    table = (
+        [["Étude 7"], []] * title
+        + [["Größe", "b", "Y"]]
+        + [[]] * blanks
+        + rows
+        + [[None] * 3] * blanks
+    )
     path = tmp_path_factory.mktemp("table") / "table"
     if form == "xlsx":
         path.write_bytes(workbook(data=table))
@@ -92,7 +104,13 @@ def test_spellings(read, content, values):
 
 @pytest.mark.parametrize(
     ("cells", "labels"),
-    [("1 2.0", [1, 2]), ("007 7", ["007", "7"]), ("0.5 1", ["0.5", "1"]), ("1 NA 2", [1, 2]), ("EU NA", ["EU", "NA"])],
+    [
+        ("1 2.0", [1, 2]),
+        ("007 7", ["007", "7"]),
+        ("0.5 1", ["0.5", "1"]),
+        ("1 NA 2", [1, 2]),
+        ("EU NA", ["EU", "NA"]),
+    ],
 )
 def test_labels(read, cells, labels):
     assert read("a,y\n" + "".join(f"1,{cell}\n" for cell in cells.split()))[1].tolist() == labels
@@ -132,7 +150,13 @@ def test_whatever_is_left_out_gets_a_notice(read):
         warnings.simplefilter("always")
         X, y = read("id,name,a,void,y\n7,p,1,,Ill\n8,q,?,,ill\n9,r,3,,\n", drop=["ID"])
     notices = " ".join(str(notice.message) for notice in caught)
-    for expected in ("1 row(s) without a label: row 4", "text column(s): 'name'", "empty column(s): 'void'", "1 empty cell(s), in 'a'", "'Ill', 'ill' differ only in case"):
+    for expected in (
+        "1 row(s) without a label: row 4",
+        "text column(s): 'name'",
+        "empty column(s): 'void'",
+        "1 empty cell(s), in 'a'",
+        "'Ill', 'ill' differ only in case",
+    ):
         assert expected in notices
     assert (list(X), list(X.index), list(y)) == (["a"], [2, 3], ["Ill", "ill"])
 

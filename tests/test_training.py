@@ -52,13 +52,18 @@ def test_history_has_both_rules(solver):
 @pytest.mark.parametrize("variant", [RSLVQ, MRSLVQ])
 @pytest.mark.parametrize(("mode", "last"), [("annealed", 0.5), ("fixed", 8)])
 def test_sigma2_follows_its_schedule(solver, variant, mode, last):
-    model = variant(sigma2=8, sigma2_final=0.5, sigma2_mode=mode, solver=solver, max_iter=5, tol=None)
+    model = variant(
+        sigma2=8, sigma2_final=0.5, sigma2_mode=mode, solver=solver, max_iter=5, tol=None
+    )
     assert np.allclose(np.array(model.fit(X, Y).history_["sigma2"])[:, 0], np.geomspace(8, last, 5))
 
 
 @solvers
 def test_a_learned_sigma2_forgets_its_start(solver):
-    ends = [RSLVQ(sigma2=s, solver=solver, max_iter=150, random_state=0).fit(X, Y).sigma2_[0] for s in (0.4, 3)]
+    ends = [
+        RSLVQ(sigma2=s, solver=solver, max_iter=150, random_state=0).fit(X, Y).sigma2_[0]
+        for s in (0.4, 3)
+    ]
     assert ends[0] == pytest.approx(ends[1], rel=0.35 if solver == "sgd" else 0.05)
 
 
@@ -126,7 +131,9 @@ def test_standardize_equals_z_scoring_outside(name):
     inside = clone(model).set_params(standardize=True).fit(rows, labels > 0)
     outside = model.fit(Z, labels > 0)
     np.testing.assert_allclose(inside.distances(rows), outside.distances(Z), rtol=1e-5)
-    np.testing.assert_allclose(inside.prototypes_, outside.prototypes_ * rows.std(axis=0) + rows.mean(axis=0), rtol=1e-5)
+    np.testing.assert_allclose(
+        inside.prototypes_, outside.prototypes_ * rows.std(axis=0) + rows.mean(axis=0), rtol=1e-5
+    )
     if hasattr(model, "transform"):
         np.testing.assert_allclose(inside.transform(rows), Z @ inside.omega_.T, atol=1e-9)
 
@@ -157,7 +164,9 @@ def test_sizes():
     assert GTLVQ().fit(X[:, :1], Y).tangents_.shape == (3, 1, 0)
     with pytest.raises(ValueError, match="below n_features = 5"):
         GTLVQ(n_tangents=5).fit(X, Y)
-    with pytest.raises(ValueError, match="solver must be one of 'auto', 'lbfgs', 'adam'; got 'sgd'"):
+    with pytest.raises(
+        ValueError, match="solver must be one of 'auto', 'lbfgs', 'adam'; got 'sgd'"
+    ):
         ROCLVQ(solver="sgd").fit(X, Y > 0)
 
 

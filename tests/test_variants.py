@@ -9,7 +9,16 @@ import pytest
 from helpers import blobs, run_python
 from sklearn.base import BaseEstimator, ClassifierMixin
 
-from lvqbook import GLVQ, Cost, Distance, PrototypeClassifier, check_variant, list_variants, make_variant, register_variant
+from lvqbook import (
+    GLVQ,
+    Cost,
+    Distance,
+    PrototypeClassifier,
+    check_variant,
+    list_variants,
+    make_variant,
+    register_variant,
+)
 
 
 class Cityblock(Distance):
@@ -17,7 +26,9 @@ class Cityblock(Distance):
 
     def forward(self, params, X):
         delta = X[:, None] - params["prototypes"]
-        return np.abs(delta).sum(2), lambda G: {"prototypes": -np.einsum("ij,ijk->jk", G, np.sign(delta))}
+        return np.abs(delta).sum(2), lambda G: {
+            "prototypes": -np.einsum("ij,ijk->jk", G, np.sign(delta))
+        }
 
 
 class Cosine(Distance):
@@ -136,9 +147,15 @@ def test_an_installed_plugin_is_found_and_a_broken_one_is_named(tmp_path):
         'steep = "tiny:Steep"\nshattered = "tiny.absent:Model"\nothers = "tiny.more"\n'
     )
     (tmp_path / "tiny").mkdir()
-    (tmp_path / "tiny/__init__.py").write_text("import lvqbook\nclass Steep(lvqbook.GLVQ): beta: float = 30")
-    (tmp_path / "tiny/more.py").write_text("import lvqbook\nlvqbook.register_variant('plain')(lambda: lvqbook.GLVQ())")
-    (wheel,) = WheelBuilder(str(tmp_path)).build(directory=str(tmp_path / "dist"), versions=["standard"])
+    (tmp_path / "tiny/__init__.py").write_text(
+        "import lvqbook\nclass Steep(lvqbook.GLVQ): beta: float = 30"
+    )
+    (tmp_path / "tiny/more.py").write_text(
+        "import lvqbook\nlvqbook.register_variant('plain')(lambda: lvqbook.GLVQ())"
+    )
+    (wheel,) = WheelBuilder(str(tmp_path)).build(
+        directory=str(tmp_path / "dist"), versions=["standard"]
+    )
     subprocess.run([sys.executable, "-m", "zipfile", "-e", wheel, tmp_path / "site"], check=True)
 
     code = "import lvqbook as L; L.list_variants(); print(L.make_variant('steep').beta, *L.list_variants()[-2:])"

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from helpers import blobs
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 
 import lvqbook as lvq
 
@@ -38,19 +39,24 @@ def ax():
         (lambda m, ax: lvq.plot_history(m, "sigma2", ax=ax), ["_ill", "σ²"]),
         (lambda m, ax: lvq.plot_history(m, "error", ax=ax), ["nearest", "likelihood ratio"]),
         (lambda m, ax: lvq.plot_reject_curve(m, X, Y, ax=ax), ["answered"]),
-        (lambda m, ax: lvq.compare(X, Y, "glvq", prototype_grid=[1, [1, 2]]).plot(ax=ax), ["CV", "[1, 2]"]),
+        (
+            lambda m, ax: lvq.compare(X, Y, "glvq", prototype_grid=[1, [1, 2]]).plot(ax=ax),
+            ["CV", "[1, 2]"],
+        ),
     ],
 )
 @pytest.mark.filterwarnings("error::UserWarning")
 def test_plots_use_their_axes_and_name_things(model, ax, plot, shown):
     assert plot(model, ax) is ax
     ax.figure.savefig(io.BytesIO())
-    texts = " ".join(item.get_text() for item in ax.figure.findobj(lambda item: hasattr(item, "get_text")))
+    texts = " ".join(item.get_text() for item in ax.figure.findobj(Text))
     assert [name for name in shown if name not in texts] == []
 
 
 def test_profiles_are_the_prototypes(model, ax):
-    assert np.allclose([line.get_ydata() for line in lvq.plot_prototypes(model, ax=ax).lines], model.prototypes_)
+    assert np.allclose(
+        [line.get_ydata() for line in lvq.plot_prototypes(model, ax=ax).lines], model.prototypes_
+    )
 
 
 def test_the_wrong_model_for_a_plot(ax):
@@ -67,8 +73,26 @@ def test_the_wrong_model_for_a_plot(ax):
 @pytest.mark.parametrize(
     ("make", "moves"),
     [
-        (lvq.model_explorer, {"data": "two blobs", "sigma2_mode": "local", "decision_rule": "nearest", "prototypes_per_class": 1, "variant": "mine"}),
-        (lvq.mv_explorer, {"data": "iris petals", "rate": 0.4, "selection": "global", "swap": "next", "variant": "mine"}),
+        (
+            lvq.model_explorer,
+            {
+                "data": "two blobs",
+                "sigma2_mode": "local",
+                "decision_rule": "nearest",
+                "prototypes_per_class": 1,
+                "variant": "mine",
+            },
+        ),
+        (
+            lvq.mv_explorer,
+            {
+                "data": "iris petals",
+                "rate": 0.4,
+                "selection": "global",
+                "swap": "next",
+                "variant": "mine",
+            },
+        ),
     ],
 )
 def test_every_control_redraws(make, moves):
@@ -79,4 +103,7 @@ def test_every_control_redraws(make, moves):
         explorer.controls[name].value = value
         assert explorer.message.value == ""
         assert bytes(explorer.picture.value) not in (before, b""), name
-    assert {"image/png", "application/vnd.jupyter.widget-view+json"} <= explorer._repr_mimebundle_().keys()
+    assert {
+        "image/png",
+        "application/vnd.jupyter.widget-view+json",
+    } <= explorer._repr_mimebundle_().keys()

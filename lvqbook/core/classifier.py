@@ -27,6 +27,7 @@ from lvqbook.core.inputs import (
     encode,
     find_classes,
     listing,
+    warn,
 )
 from .objective import Objective
 from .parts import Array, Params
@@ -37,7 +38,7 @@ from lvqbook.core.rows import (
     chunk_rows,
     chunks,
     measure,
-    warn_if_dominated,
+    warn_of_scale,
     working_dtype,
 )
 from .settings import Settings, check_settings
@@ -174,7 +175,9 @@ class PrototypeClassifier(ClassifierMixin, Settings):
         with _all_or_nothing(self):
             check_settings(self, self.make_cost())
             if self.n_iter_no_change is not None and X_val is None:
-                raise ValueError("n_iter_no_change needs validation rows: pass X_val and y_val.")
+                warn(
+                    "n_iter_no_change has no effect without validation rows: pass X_val and y_val."
+                )
             old = self._state if self.warm_start and self.__sklearn_is_fitted__() else None
             values, labels = _read(self, X, reset=old is None), as_labels(y)
             classes, codes = find_classes(labels)
@@ -331,7 +334,7 @@ class PrototypeClassifier(ClassifierMixin, Settings):
         )
         data = self._weigh(X, codes, weights, dtype)
         data.rows.check()
-        warn_if_dominated(scaling, names)
+        warn_of_scale(data.rows, np.flatnonzero(weights))
         sample = probe(data, len(classes), seed)
         state.params = start(self, data, classes, seed, sample)
         guess = "_guess" if self.shrinkage == "auto" else ""

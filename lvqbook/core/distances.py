@@ -155,7 +155,7 @@ class Matrix(Distance):
 
     def log_volume(self, params: Params) -> tuple[Array, Backward]:
         owner, (unit, norm) = params["owner"], to_unit_norm(params["omega"].astype(np.float64))
-        gram = unit @ unit.transpose(0, 2, 1) + 1e-18 * np.eye(unit.shape[1])
+        gram = unit @ unit.transpose(0, 2, 1) + 1e-14 * np.eye(unit.shape[1])
 
         def backward(gradient: Array) -> Params:
             d_unit = np.bincount(owner, gradient)[:, None, None] * (np.linalg.inv(gram) @ unit)

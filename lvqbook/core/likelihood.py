@@ -96,7 +96,7 @@ class Mixture(Cost):
 
     def descend(self, params: Params, gradients: Params, rate: float) -> None:
         """The paper's step: on σ² itself, and twice its gradient. It never falls over tenfold."""
-        if self.learned():
+        if gradients:
             sigma2 = np.exp(params["log_sigma2"])
             stepped = sigma2 - 2 * rate * gradients["log_sigma2"] / sigma2
             params["log_sigma2"] = np.log(np.maximum(stepped, sigma2 / 10))

@@ -34,6 +34,8 @@ class Objective:
     """The arrays to learn, each with the natural size of one of its entries."""
     anchors: Params = field(default_factory=dict)
     shrinkage: float = 0.0
+    holds: Array | float = 1.0
+    """A factor on each prototype's spring: a class that counts for little is held loosely."""
 
     def needs_volume(self, params: Params) -> bool:
         """A volume that all prototypes share cancels out of the cost."""
@@ -46,12 +48,12 @@ class Objective:
             return params
         return params | {"log_volume": self.distance.log_volume(params)[0]}
 
-    def springs(self) -> dict[str, float]:
+    def springs(self) -> dict[str, Array | float]:
         """The stiffness that ties each anchored array to its start."""
-        springs = {}
+        springs: dict[str, Array | float] = {}
         for name in sorted(self.anchors.keys() & self.sizes.keys()) if self.shrinkage else ():
             if name == "prototypes":
-                springs[name] = self.shrinkage / self.sizes[name] ** 2
+                springs[name] = self.holds * self.shrinkage / self.sizes[name] ** 2
             else:
                 n_features = self.anchors["prototypes"].shape[1]
                 springs[name] = 5 * n_features * self.shrinkage / self.anchors[name].size
@@ -75,7 +77,7 @@ class Objective:
             _add(total, volume_backward(total["log_volume"]))
         for name, stiffness in self.springs().items():
             moved = params[name] - self.anchors[name]
-            loss += stiffness / 2 * float(np.vdot(moved, moved))
-            moved *= stiffness
-            _add(total, {name: moved})
+            force = moved * np.asarray(stiffness, moved.dtype)
+            loss += float(np.vdot(moved, force)) / 2
+            _add(total, {name: force})
         return loss, total

@@ -20,13 +20,14 @@ from .solvers import Report, Run
 def plain_steps(objective: Objective, params: Params, X: Array, y: Array, rates: Array) -> float:
     """One step per row, at the rates of prototypes, distance and cost. Sums the loss."""
     bare, total = replace(objective, shrinkage=0.0), 0.0
-    moving = [name for name in objective.sizes if name not in objective.cost.learned()]
+    own = objective.cost.learned()
+    moving = [name for name in objective.sizes if name not in own]
     for i in range(len(X)):
         loss, gradients = bare(params, [(X[i : i + 1], y[i : i + 1], np.ones(1))])
         for name in moving:
             step = rates[int(name != "prototypes")] * gradients[name]
             params[name] = (params[name] - step).astype(params[name].dtype)
-        objective.cost.descend(params, gradients, rates[2])
+        objective.cost.descend(params, {name: gradients[name] for name in own}, rates[2])
         objective.distance.normalise(params)
         total += loss
     return total
@@ -77,6 +78,8 @@ def first_rates(run: Run, params: Params) -> Array:
         share = min(1.0, (100 * len(params["labels"]) / float(params["n_rows"])) ** 0.5) / slope
         reach = float(params["spread"]) ** 2 * n_features
         rates = [0.04 * share * reach, 0.02 * share / distance.dimension(params) ** 0.5]
+        if cost.uses_volume and "omega" in params and run.objective.needs_volume(params):
+            rates[1] = min(rates[1], 0.003 / distance.dimension(params))  # log det is steep
     own = cost.own_rate(params, "sgd")
     moving = "prototypes" in run.objective.sizes
     return np.array([rates[0] * moving, rates[1], rates[1] if own is None else own])

@@ -101,6 +101,7 @@ def start(settings: Settings, data: Data, classes: Array, seed: int, sample: Bat
 
     params = {"prototypes": W.astype(dtype), "labels": labels}
     params["unit"], params["n_rows"] = np.array(data.rows.scaling.unit), np.array(len(data.y))
+    params["class_weight"] = np.array([data.weights[group].mean() for group in groups]).round(12)
     for name, value in distance.start(params, X, y, rng).items():
         value = np.asarray(value)
         params[name] = value.astype(dtype) if value.dtype.kind == "f" else value

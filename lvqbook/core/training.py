@@ -58,10 +58,11 @@ def plan(settings: Settings, state: State, data: Data, streaming: bool) -> tuple
     if solver == "lbfgs":
         require_memory(40 * 8 * size, "L-BFGS", 'Use solver="adam", or set a small rank.')
 
-    tied = solver != "sgd" and not settings.freeze_prototypes
     seen = state.rows_seen
-    automatic = tied * objective.cost.firmness / (seen * d**0.5) * min(1, 2000 / seen)
+    automatic = (solver != "sgd") * objective.cost.firmness / (seen * d**0.5) * min(1, 2000 / seen)
     objective.shrinkage = automatic if settings.shrinkage == "auto" else float(settings.shrinkage)
+    if np.ptp(class_weight := state.params["class_weight"]):
+        objective.holds = np.minimum(class_weight, 1)[state.params["labels"], None]
     batch_size = _number(settings.batch_size) or min(max(n // 8, 64), 256)
     epochs = _number(settings.max_iter)
     if epochs is None:

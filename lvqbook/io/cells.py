@@ -97,11 +97,9 @@ def _merit(text: str, delimiter: str) -> tuple[bool, int, int]:
         rows = [row for row in islice(_reader(text, delimiter), 200) if row]
     except csv.Error:
         rows = []
-    width, agreeing = Counter(map(len, rows or [[]])).most_common(1)[0]
-    if delimiter == " " and re.search(r"[0-9][,;\t|]", text[-500:]):
-        return False, 0, 0
+    width, agreeing = Counter(map(len, rows[::-1] or [[]])).most_common(1)[0]
     numbers = sum(bool(readings(tidy(cell))) for row in rows for cell in row)
-    return numbers > 0, numbers, agreeing if width > 1 else 0
+    return width > 1 and delimiter != " ", numbers, agreeing if width > 1 else 0
 
 
 def split_text(raw: bytes) -> tuple[Grid, str]:

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from scipy.special import softmax
 
 from ..core.classifier import PrototypeClassifier
-from ..core.costs import Cost
+from ..core.costs import TINY, Cost
 from ..core.inputs import check_number
 from ..core.parts import Array, Params
 from ..registry import register_variant
@@ -52,12 +53,32 @@ class Kohonen(Cost):
         np.put_along_axis(G, nearest, slopes * weights[:, None], axis=1)
         return float(np.vdot(G, D)), G, {}
 
+    def start(self, params: Params, D: Array, y: Array, weights: Array) -> Params:
+        # Between unequal classes LVQ1's boundary has further to go. The pair rules would drift.
+        shares = np.bincount(y, weights)
+        haste = np.clip(shares.max() / shares.min() / 2, 1, 10)
+        return {"haste": np.array(1.0 if self.pairs else haste)}
+
+    def scores(self, params: Params, D: Array) -> Array:
+        return np.asarray(super().scores(params, D) + params.get("offsets", 0.0))
+
+    def calibrate(self, params: Params, D: Array, y: Array, weights: Array, inertia: float) -> None:
+        offsets = params.pop("offsets", np.zeros(len(params["class_weight"])))
+        super().calibrate(params, D, y, weights, inertia)
+        if np.ptp(params["class_weight"]) and not inertia:
+            scores, shares = self.scores(params, D), np.bincount(y, weights)
+            for _ in range(30):
+                offsets = offsets + np.log(
+                    shares / (weights @ softmax(scores + offsets, axis=1) + TINY)
+                )
+        params["offsets"] = offsets
+
     def sensitivity(self, params: Params) -> float:
         # Overstated on purpose: it limits how far a whole fit can carry a prototype, the more
         # so where one prototype has to stand for a whole class.
         labels = params["labels"]
         per_class = len(labels) / (labels[-1] + 1)
-        return float(5 * (params["n_rows"] / len(labels)) ** 0.5 / per_class**1.5)
+        return float(5 * (params["n_rows"] / len(labels)) ** 0.5 / per_class**1.5 / params["haste"])
 
 # %% ../../nbs/models/kohonen.ipynb #633f7949
 @register_variant("lvq1")

@@ -40,7 +40,9 @@ class AdaptiveMixture(Mixture):
 
     def _guess(self, params: Params, D: Array, y: Array, weights: Array) -> float:
         """A log σ² that suits these distances."""
-        value, best = float(np.log(params["typical"] / params["dimension"])), np.inf
+        r = float(params["dimension"])
+        median = r * (1 - 2 / (9 * r)) ** 3  # of a squared Gaussian distance, at variance 1
+        value, best = float(np.log(params["typical"] / median)), np.inf
         for _ in range(12):
             loss = self.forward(params | {"log_sigma2": np.array([value])}, D, y, weights)[0]
             if loss > best - 1e-3:

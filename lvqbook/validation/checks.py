@@ -68,7 +68,8 @@ def _wrong_gradients(part: Any, errors: dict[str, float]) -> Iterator[str]:
 def _parts(model: Any, X: Array, y: Array) -> Iterator[str]:
     rng, distance, cost = np.random.default_rng(0), model.make_distance(), model.make_cost()
     name, codes = type(distance).__name__, np.unique(y, return_inverse=True)[1]
-    state = clone(model).set_params(max_iter=0).fit(X, y)._state
+    (untrained := clone(model)).max_iter = 0
+    state = untrained.fit(X, y)._state
     params, Z = state.params, state.scaling.inward(X)
     D, backward = distance.forward(params, Z)
     if D.shape != (len(Z), len(params["labels"])) or not np.all(D >= 0):

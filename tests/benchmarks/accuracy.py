@@ -19,7 +19,7 @@ from lvqbook.datasets import fetch_mnist, fetch_pendigits
 SEEDS = (0, 1, 2)
 SVM_GRID = {"C": [3, 10, 30, 100], "gamma": [0.03, 0.06, 0.12, 0.25]}
 LVQ_GRID = {"prototypes_per_class": [2, 5, 9], "beta": [3, 6], "regularization": [0, 0.003]}
-MNIST_GRID = {"prototypes_per_class": [3, 6], "n_tangents": [14, 28]}
+MNIST_GRID = {"prototypes_per_class": [3, 6], "n_tangents": [28, 40]}
 
 
 def size(model):
@@ -48,14 +48,18 @@ def against_svm(name, load):
         ours = tuned(name, LGMLVQ(max_iter=50, random_state=seed), LVQ_GRID, data, folds)
         found.append([*ours, *tuned(name, SVC(), SVM_GRID, data, folds)])
     error, time, svm_error, svm_time = np.mean(found, axis=0)
-    print(f"{name}: {error:.2f}%, SVM {svm_error:.2f}%; predicts {svm_time / time:.0f} times as fast")
+    print(
+        f"{name}: {error:.2f}%, SVM {svm_error:.2f}%; predicts {svm_time / time:.0f} times as fast"
+    )
 
 
 def mnist():
     data, errors = fetch_mnist(), []
     for seed in SEEDS:
         split = StratifiedShuffleSplit(1, test_size=10_000, random_state=seed)
-        errors.append(tuned("MNIST", GTLVQ(random_state=seed), MNIST_GRID, data, split)[0])
+        errors.append(
+            tuned("MNIST", GTLVQ(max_iter=8, random_state=seed), MNIST_GRID, data, split)[0]
+        )
     print(f"MNIST: {np.mean(errors):.2f}%")
 
 

@@ -81,7 +81,13 @@ def main():
             print(f"{data}, {model}, {count} per class")
             found = {}
             for library, settings in {"lvqbook": {}, **peers}.items():
-                job = [Path(folder, f"{data}.npz"), library, model, str(count), json.dumps(settings)]
+                job = [
+                    Path(folder, f"{data}.npz"),
+                    library,
+                    model,
+                    str(count),
+                    json.dumps(settings),
+                ]
                 output = subprocess.check_output([pythons[library], HERE / "peer_fit.py", *job])
                 found[library] = result = json.loads(output.splitlines()[-1])
                 print(f"  {library:<12}{result['error']:6.2f}% in {result['seconds']:6.2f} s")

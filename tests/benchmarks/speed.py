@@ -83,7 +83,9 @@ def small_tables():
         for name in list_variants()
         for k in [{"prototypes_per_class": k, "standardize": True} for k in range(1, 6)]
     ]
-    print(f"Mean default fit on WDBC, all variants, 1 to 5 per class: {1000 * np.mean(times):.0f} ms")
+    print(
+        f"Mean default fit on WDBC, all variants, 1 to 5 per class: {1000 * np.mean(times):.0f} ms"
+    )
 
 
 def start_up():
@@ -102,6 +104,9 @@ def start_up():
 
 
 if __name__ == "__main__":
-    print("BLAS:", {(p["architecture"], p["num_threads"]) for p in threadpool_info() if "architecture" in p})
+    print(
+        "BLAS:",
+        {(p["architecture"], p["num_threads"]) for p in threadpool_info() if "architecture" in p},
+    )
     for benchmark in (against_the_product, online_loop, scaling, small_tables, start_up):
         benchmark()
