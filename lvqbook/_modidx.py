@@ -415,6 +415,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'lvqbook.io.model_files': { 'lvqbook.io.model_files._Refusal': ('io/model_files.html#_refusal', 'lvqbook/io/model_files.py'),
                                         'lvqbook.io.model_files._decode': ('io/model_files.html#_decode', 'lvqbook/io/model_files.py'),
                                         'lvqbook.io.model_files._encode': ('io/model_files.html#_encode', 'lvqbook/io/model_files.py'),
+                                        'lvqbook.io.model_files._fits_together': ( 'io/model_files.html#_fits_together',
+                                                                                   'lvqbook/io/model_files.py'),
                                         'lvqbook.io.model_files._member': ('io/model_files.html#_member', 'lvqbook/io/model_files.py'),
                                         'lvqbook.io.model_files._rebuild': ('io/model_files.html#_rebuild', 'lvqbook/io/model_files.py'),
                                         'lvqbook.io.model_files._unpack': ('io/model_files.html#_unpack', 'lvqbook/io/model_files.py'),

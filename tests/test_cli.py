@@ -38,12 +38,8 @@ def test_from_a_messy_spreadsheet_to_predictions(table, capsys):
     with open("messy.csv", "wb") as file:
         file.write(f"Relevé de mai;;;;\r\n;;;;\r\n{text}".encode("cp1252"))
     assert main(f"compare clean.csv --target espèce {QUICK} --out a.csv".split()) == 0
-    assert (
-        main(
-            f"compare messy.csv --target ESPÈCE {QUICK} --out b.csv --save m.npz --plot f.png".split()
-        )
-        == 0
-    )
+    outputs = "--out b.csv --save m.npz --plot f.png"
+    assert main(f"compare messy.csv --target ESPÈCE {QUICK} {outputs}".split()) == 0
     assert "3 empty cell(s), in 'b'" in capsys.readouterr().err
     pd.testing.assert_frame_equal(
         *(pd.read_csv(f).drop(columns="fit_time") for f in ("a.csv", "b.csv"))

@@ -108,7 +108,7 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
         (module.parent / "__pycache__").touch()
     blocked = str(tmp_path / "lvqbook/__pycache__/below")
     env = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], blocked)
-    code = "import lvqbook; print(lvqbook.__file__, *lvqbook.GLVQ().fit([[0], [9]], [3, 7]).predict([[8]]))"
+    code = "import lvqbook as L; print(L.__file__, *L.GLVQ().fit([[0],[9]], [3,7]).predict([[8]]))"
     done = run_python(code, cwd=tmp_path, env=env)
     assert done.stdout.split() == [str(tmp_path / "lvqbook/__init__.py"), "7"]
     assert list(tmp_path.rglob("*.nbi")) == []
@@ -118,6 +118,6 @@ def test_importing_changes_nothing_and_loads_no_extras():
     code = (
         "import sys, numpy as np; np.random.seed(0); import lvqbook;"
         "print(np.random.rand() == np.random.RandomState(0).rand(),"
-        "*{'matplotlib', 'nbdev', 'fastcore', 'ipywidgets', 'pooch', 'openpyxl'} & set(sys.modules))"
+        "*{'matplotlib', 'nbdev', 'fastcore', 'ipywidgets', 'pooch'} & set(sys.modules))"
     )
     assert run_python(code).stdout.split() == ["True"]

@@ -119,6 +119,7 @@ def rewrite(path, header=None, **members):
         (lambda p: rewrite(p, {"variant": "os.system"}), "'os.system'.*not registered"),
         (lambda p: rewrite(p, {"attributes": {"dict": [["predict", 1]]}}), "overwrite"),
         (lambda p: rewrite(p, a0=np.array([print, 1], object)), "does not unpack to the size"),
+        (lambda p: rewrite(p, a0=np.arange(2)[::-1], a6=np.full((2, 4), np.nan)), "do not fit"),
         (lambda p: rewrite(p, a0=np.zeros(999)), "does not unpack to the size"),
         (lambda p: rewrite(p, a0=np.zeros(10**7)), "would unpack to 80,"),
     ],

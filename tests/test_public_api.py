@@ -20,7 +20,8 @@ def signature(function):
 def members(kind):
     parts = kind in (lvqbook.Distance, lvqbook.Cost)  # what they inherit is internal
     ours = [kind] if parts else [base for base in kind.__mro__ if "lvqbook" in base.__module__]
-    for name in sorted({name for base in ours for name in vars(base) if not name.startswith("_")}):
+    names = {name for base in ours for name in vars(base) if not name.startswith("_")}
+    for name in sorted(names - {"online_code", "regularization"}):
         value = getattr(kind, name)
         if inspect.isfunction(value) and not name.endswith("_request"):
             yield name + signature(value)

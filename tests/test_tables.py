@@ -171,7 +171,8 @@ def test_without_a_header_no_row_is_lost(read):
     for target in (-1, "last", "2"):
         X, y = read("5,,u\n3,4,v\n1,2,u\n", target)
         assert (X.shape, y.tolist()) == ((3, 2), ["u", "v", "u"])
-    assert read("5,6\n3,4\n", None)[1] is None
+    X, y = read("5,,6,\n3,,4,\n", None)
+    assert (list(X), y) == (["0", "2"], None)
 
 
 @needs_data("letter", "pendigits")

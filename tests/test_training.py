@@ -58,6 +58,11 @@ def test_sigma2_follows_its_schedule(solver, variant, mode, last):
     assert np.allclose(np.array(model.fit(X, Y).history_["sigma2"])[:, 0], np.geomspace(8, last, 5))
 
 
+def test_annealing_goes_on_with_nothing_else_to_learn():
+    model = RSLVQ(sigma2=8, sigma2_final=2, sigma2_mode="annealed", freeze_prototypes=True)
+    assert model.fit(X, Y).sigma2_ == pytest.approx(2)
+
+
 @solvers
 def test_a_learned_sigma2_forgets_its_start(solver):
     ends = [

@@ -16,8 +16,10 @@ from lvqbook import (
     PrototypeClassifier,
     check_variant,
     list_variants,
+    load,
     make_variant,
     register_variant,
+    save,
 )
 
 
@@ -127,7 +129,7 @@ def test_a_name_is_kept_for_its_class():
         register_variant(Coded)
 
 
-def test_a_subclass_may_write_its_own_constructor():
+def test_a_subclass_may_write_its_own_constructor(tmp_path):
     class Classic(GLVQ):
         def __init__(self, prototypes_per_class=2, *, random_state=None):
             super().__init__(prototypes_per_class, beta=7, random_state=random_state)
@@ -136,7 +138,9 @@ def test_a_subclass_may_write_its_own_constructor():
         pass
 
     assert Child().get_params() == {"prototypes_per_class": 2, "random_state": None}
-    check_variant(Child)
+    check_variant(register_variant("child")(Child))
+    save(Child().fit(*blobs()), tmp_path / "model")
+    assert load(tmp_path / "model").beta == 7
 
 
 def test_an_installed_plugin_is_found_and_a_broken_one_is_named(tmp_path):
@@ -158,7 +162,7 @@ def test_an_installed_plugin_is_found_and_a_broken_one_is_named(tmp_path):
     )
     subprocess.run([sys.executable, "-m", "zipfile", "-e", wheel, tmp_path / "site"], check=True)
 
-    code = "import lvqbook as L; L.list_variants(); print(L.make_variant('steep').beta, *L.list_variants()[-2:])"
+    code = "import lvqbook as L; print(L.make_variant('steep').beta, *L.list_variants()[-2:])"
     done = run_python(code, env=os.environ | {"PYTHONPATH": str(tmp_path / "site")})
     assert done.stdout.split() == ["30", "plain", "steep"]
     assert done.stderr.count("Warning") == 1

@@ -65,7 +65,7 @@ class CostHooks(Part):
     """The power of length in the loss: 0 for a pure number."""
     uses_volume: ClassVar[bool] = False
     firmness: ClassVar[float] = 1.0
-    """How strong `shrinkage="auto"` is for this cost. It pulls `x` to `x_guess`, if there is one."""
+    """How strong `shrinkage="auto"` is. It pulls an array `x` to `x_guess`, if there is one."""
 
     def natural_size(self, params: Params) -> float:
         """How far an entry of the cost's arrays must move to change the model markedly."""

@@ -30,12 +30,17 @@ def _add_norms(D: Array, X: Array, norms: Array) -> None:
 
 @kernel
 def _sparse_pull(G: Array, X: Array, W: Array, out: Array) -> None:
+    totals = np.zeros(len(W), W.dtype)
     for i in range(len(X)):
         for j in range(len(W)):
             if G[i, j] != 0:
                 slope = G[i, j] + G[i, j]
+                totals[j] += slope
                 for k in range(X.shape[1]):
-                    out[j, k] += slope * (W[j, k] - X[i, k])
+                    out[j, k] -= slope * X[i, k]
+    for j in range(len(W)):
+        for k in range(W.shape[1]):
+            out[j, k] += totals[j] * W[j, k]
 
 
 def squared_distances(X: Array, W: Array) -> Array:
@@ -48,7 +53,7 @@ def squared_distances(X: Array, W: Array) -> Array:
 def pull(G: Array, X: Array, W: Array) -> Array:
     """The gradient of `sum(G * squared_distances(X, W))` with respect to `W`."""
     if G.flags.c_contiguous and 8 * np.count_nonzero(G[:4]) <= G[:4].size:
-        gradient = np.zeros_like(W)
+        gradient = np.zeros(W.shape, W.dtype)
         _sparse_pull(G, X, W, gradient)
         return gradient
     dense: Array = 2 * ((np.ones(len(G), G.dtype) @ G)[:, None] * W - G.T @ X)

@@ -93,7 +93,8 @@ def as_labels(y: ArrayLike | None, name: str = "y") -> Array:
         raise ValueError(f"{name} has masked labels. Leave those rows out.")
     raw = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
     labels: Array = column_or_1d(raw, warn=True, dtype=raw.dtype)
-    if labels.dtype == object:
+    if labels.dtype.kind in "OT":
+        labels = labels.astype(object, copy=False)
         kinds = set(map(type, labels))
         if all(issubclass(kind, str) for kind in kinds):
             return labels.astype(str) if isinstance(y, list | tuple) else labels

@@ -141,7 +141,8 @@ def _automatic_rate(name: str, params: Params) -> float:
     if name != "prototypes":
         return 0.04
     (m, d), n_classes = params["prototypes"].shape, params["labels"][-1] + 1
-    return float(np.clip(0.7 * np.sqrt(m / n_classes / d), 0.05, 0.4))
+    rate = min(0.7 * np.sqrt(m / n_classes / d), 0.4)
+    return float(max(rate / 3 if "omega" in params else rate, 0.05))
 
 
 def adam(run: Run, params: Params, report: Report) -> None:

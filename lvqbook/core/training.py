@@ -34,6 +34,8 @@ def _number(setting: Any) -> Any:
 
 
 def _choose_solver(settings: Settings, objective: Objective, small: bool, streaming: bool) -> str:
+    if not objective.sizes:  # nothing to learn, though a schedule may still unfold
+        return "sgd"
     if settings.solver != "auto" and not (streaming and settings.solver == "lbfgs"):
         return settings.solver
     if _number(settings.learning_rate) is not None:
@@ -180,11 +182,11 @@ def train(
 
     work = min(len(data.y), 256) * sum(params[name].size for name in objective.sizes)
     with (
-        one_thread if work < 10**7 or solver == "lbfgs" else nullcontext(),
+        one_thread if work < 4 * 10**6 or solver == "lbfgs" else nullcontext(),
         np.errstate(all="ignore"),
     ):
         try:
-            if objective.sizes:
+            if objective.sizes or objective.cost.scheduled():
                 SOLVERS[solver](run, params, monitor)
         except np.linalg.LinAlgError as error:
             raise _diverged(solver) from error

@@ -122,6 +122,9 @@ def find_layout(grid: Grid, names: set[str]) -> Layout:
     if has_header:  # trailing delimiters aside, the header sets the width
         width = max(k + 1 for k, cell in enumerate(first) if cell != "")
         width = max(width, min(len(first), *(len(row) for _, row in body)))
+    else:  # an empty column keeps its number, unless only empty ones follow
+        while width > 1 and not any(_filled(row[width - 1 :]) for _, row in body):
+            width -= 1
     for number, row in body:
         if len(row) < width or _filled(row[width:]):
             raise ValueError(
@@ -131,11 +134,8 @@ def find_layout(grid: Grid, names: set[str]) -> Layout:
 
     columns: dict[str, list[Cell]] = {}
     for k in range(width):
-        cells, name = (
-            [row[k] for _, row in body],
-            spelled(first[k]) if has_header else str(len(columns)),
-        )
-        if not _filled(cells) and not (has_header and name):
+        cells, name = [row[k] for _, row in body], spelled(first[k]) if has_header else str(k)
+        if not name and not _filled(cells):
             continue
         if name in columns:
             raise ValueError(f"two columns are named {name!r}. Rename one.")

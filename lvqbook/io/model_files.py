@@ -165,6 +165,26 @@ def _unpack(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
         }
 
 
+def _fits_together(state: State, n_classes: int, d: int) -> bool:
+    """The compiled loops do not check their bounds, so every shape is checked here."""
+    params, labels = state.params, state.params["labels"]
+    m, omega = len(labels), params.get("omega", np.empty((1, 1, d)))
+    owner = params.get("owner", 0 * labels)
+    counted = [(labels, n_classes), (owner, len(omega))]
+    stacks = [(omega, len(omega)), (params.get("tangents"), m), (params.get("diagonal"), 1)]
+    return (
+        n_classes > 1
+        and params["prototypes"].shape == (m, d)
+        and state.scaling.centre.shape == state.scaling.spread.shape == (d,)
+        and params.get("log_sigma2", labels).shape in ((1,), (m,))
+        and all(a.shape == (m,) and a[0] == 0 and a[-1] == count - 1 for a, count in counted)
+        and all(set(np.diff(a)) <= {0, 1} for a, _ in counted)
+        and all(a is None or (a.ndim == 3 and a.shape[::2] == (count, d)) for a, count in stacks)
+        and all(a.shape == (2, params[k].size) for k, a in state.moments.items() if k != "step")
+        and all(np.isfinite(array).all() for array in params.values())
+    )
+
+
 def _rebuild(header: dict[str, Any], arrays: dict[str, Array]) -> PrototypeClassifier:
     model = make_variant(header["variant"]) if header["variant"] in list_variants() else None
     if not isinstance(model, PrototypeClassifier) or type(model).__name__ != header["class"]:
@@ -175,21 +195,12 @@ def _rebuild(header: dict[str, Any], arrays: dict[str, Array]) -> PrototypeClass
     settings, attributes, state = (
         _decode(header[k], arrays) for k in ("settings", "attributes", "state")
     )
-    if any(hasattr(type(model), name) for name in attributes):
+    if any(hasattr(getattr(type(model), name, None), "__get__") for name in attributes):
         raise _Refusal("it would overwrite a part of its own class.")
     history = {k: list(v) if v.ndim > 1 else v.tolist() for k, v in state["history"].items()}
     vars(model.set_params(**settings)).update(attributes)
     model._state = State(**state | {"scaling": Scaling(**state["scaling"]), "history": history})
-
-    # Compiled loops trust these shapes.
-    params, n_classes = model._state.params, len(model.classes_)
-    labels, W = params["labels"], params["prototypes"]
-    sound = np.array_equal(labels, np.repeat(np.arange(n_classes), np.bincount(labels)))
-    sound &= (
-        W.shape == (len(labels), model.n_features_in_) and len(np.unique(labels)) == n_classes > 1
-    )
-    sound &= model._state.scaling.centre.shape == model._state.scaling.spread.shape == W.shape[1:]
-    if not (sound and all(np.isfinite(array).all() for array in params.values())):
+    if not _fits_together(model._state, len(model.classes_), model.n_features_in_):
         raise _Refusal("it is damaged: its arrays do not fit together.")
     return model
 

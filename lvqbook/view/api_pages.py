@@ -17,7 +17,7 @@ def _signature(thing: Any) -> str:
     bare = [
         p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"
     ]
-    return thing.__name__ + str(inspect.Signature(bare))
+    return f"{thing.__name__}{inspect.Signature(bare)}"
 
 
 def _table(title: str, section: str) -> str:

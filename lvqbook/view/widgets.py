@@ -51,7 +51,7 @@ class Explorer:
     def _redraw(self, change: Any = None) -> None:
         from matplotlib.figure import Figure
 
-        figure, png = Figure(figsize=(self._width, 3.8), layout="constrained"), io.BytesIO()
+        figure, png = Figure(figsize=(self._width, 3.8), layout="compressed"), io.BytesIO()
         try:
             notes = isolated(self._draw, figure, self.controls)[1]
             figure.savefig(png, format="png", dpi=100)

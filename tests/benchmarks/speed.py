@@ -9,6 +9,8 @@ import sys
 import tempfile
 import time
 import tracemalloc
+from contextlib import redirect_stdout
+from types import SimpleNamespace
 
 import numpy as np
 from common import letter_halves, seconds
@@ -18,13 +20,13 @@ from lvqbook import GLVQ, RSLVQ, list_variants, make_variant
 from lvqbook.datasets import fetch_mnist, load_wdbc
 
 
-def epoch_seconds(make, X, y, extra=5):
-    """The time of one more epoch, without the start and the calibration."""
-    short, long = (
-        seconds(lambda epochs=epochs: make(max_iter=epochs, tol=None).fit(X, y), 3)
-        for epochs in (1, 1 + extra)
-    )
-    return (long - short) / extra
+def epoch_seconds(make, X, y, epochs=10):
+    """The median time between the lines that a verbose fit prints after each epoch."""
+    stamps = []
+    clock = SimpleNamespace(write=lambda text: text.strip() and stamps.append(time.perf_counter()))
+    with redirect_stdout(clock):
+        make(max_iter=epochs, tol=None, verbose=1).fit(X, y)
+    return np.median(np.diff(stamps))
 
 
 def glvq(**settings):
@@ -67,8 +69,11 @@ def scaling():
     y = rng.integers(10, size=1_000_000)
     X = rng.standard_normal((len(y), 100), dtype=np.float32)
     X[np.arange(len(y)), y] += 2
-    small = epoch_seconds(glvq, X[:100_000], y[:100_000], 20)
-    print(f"Ten times the rows: {epoch_seconds(glvq, X, y, 2) / small:.1f} times the epoch")
+    ratios = [
+        epoch_seconds(glvq, X, y, 4) / epoch_seconds(glvq, X[:100_000], y[:100_000], 30)
+        for _ in range(5)
+    ]
+    print(f"Ten times the rows: {np.median(ratios):.1f} times the epoch, of {np.round(ratios, 1)}")
     tracemalloc.start()
     glvq().fit(X, y)
     peak = tracemalloc.get_traced_memory()[1]
