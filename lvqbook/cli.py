@@ -7,6 +7,7 @@ __all__ = ['main']
 
 # %% ../nbs/cli.ipynb #64ce44b1
 import argparse
+import io
 import os
 import sys
 import warnings
@@ -218,6 +219,9 @@ def _say(kind: str, message: Any) -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status. An error is one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # labels may have letters that the locale lacks
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     args = _parser().parse_args(argv)
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
