@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/cli.ipynb #64ce44b1
+# %% ../nbs/cli.ipynb #9a76386e
 import argparse
 import io
 import os
@@ -25,7 +25,7 @@ from .io.writing import atomic, check_writable, csv_text, write_csv
 from .registry import VARIANTS, list_variants, make_variant
 from .validation.compare import Comparison, compare
 
-# %% ../nbs/cli.ipynb #61dc1d3a
+# %% ../nbs/cli.ipynb #0d4fa451
 def _check_outputs(inputs: Sequence[str | None], outputs: Sequence[str | None]) -> None:
     taken = [Path(path).expanduser().resolve() for path in inputs if path]
     for path in filter(None, outputs):
@@ -108,7 +108,7 @@ def _compare(args: argparse.Namespace) -> None:
     if args.save:
         save(report.best_estimator, args.save)
 
-# %% ../nbs/cli.ipynb #26349a20
+# %% ../nbs/cli.ipynb #e372b125
 def _predict(args: argparse.Namespace) -> None:
     _check_outputs([args.model, args.file], [args.out])
     model = load(args.model)
@@ -129,7 +129,7 @@ def _variants(args: argparse.Namespace) -> None:
         summary = (VARIANTS.get(name).__doc__ or "").strip().partition("\n")[0]
         print(f"{name:<9} {summary}".rstrip())
 
-# %% ../nbs/cli.ipynb #d415bf6f
+# %% ../nbs/cli.ipynb #44a62df5
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"lvqbook: error: {message} (see {self.prog} --help)\n")

@@ -5,6 +5,11 @@ format:
   html:
     theme: cosmo
     toc: true
+    code-overflow: wrap
+    fontsize: 0.95em
+    grid:
+      body-width: 1000px
+      margin-width: 180px
     # Formulas render without a script from the network.
     html-math-method: mathml
 

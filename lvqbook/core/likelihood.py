@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Mixture']
 
-# %% ../../nbs/core/likelihood.ipynb #f7b651f7
+# %% ../../nbs/core/likelihood.ipynb #d78948a0
 import numpy as np
 
 from .costs import Cost, class_bounds
 from .parts import Array, Params
 from .runtime import kernel, lean_kernel
 
-# %% ../../nbs/core/likelihood.ipynb #f592b2ac
+# %% ../../nbs/core/likelihood.ipynb #8283e22a
 @lean_kernel
 def _softmax(f: Array, shares: Array) -> float:
     """Write the softmax of `f` to `shares`, and return its log-sum-exp."""
@@ -53,7 +53,7 @@ def _likelihood(
             qd_sum[j] += q * d[j]
     return loss
 
-# %% ../../nbs/core/likelihood.ipynb #622138c7
+# %% ../../nbs/core/likelihood.ipynb #2a7291b7
 def _density_line(params: Params) -> Array:
     """Slope and intercept of each prototype's log density as a function of its distance."""
     line = np.empty((2, len(params["labels"])))

@@ -6,7 +6,7 @@
 __all__ = ['EUCLIDEAN', 'DIAGONAL', 'MATRIX', 'LOCAL_MATRIX', 'TANGENT', 'MARGIN', 'MIXTURE', 'KOHONEN', 'Metric', 'Rule', 'Work',
            'compiled_steps']
 
-# %% ../../nbs/core/online_kernels.ipynb #5ae88c00
+# %% ../../nbs/core/online_kernels.ipynb #76ff93a8
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from .costs import TINY
 from .parts import Array
 from .runtime import lean_kernel
 
-# %% ../../nbs/core/online_kernels.ipynb #76ff93a8
+# %% ../../nbs/core/online_kernels.ipynb #a09394f2
 EUCLIDEAN, DIAGONAL, MATRIX, LOCAL_MATRIX, TANGENT = range(5)
 MARGIN, MIXTURE, KOHONEN = range(3)
 
@@ -53,7 +53,7 @@ class Work(NamedTuple):
     h: Array  # the loss's slope in the log volume
     f: Array
 
-# %% ../../nbs/core/online_kernels.ipynb #641a6f9b
+# %% ../../nbs/core/online_kernels.ipynb #44e80dd7
 @lean_kernel
 def _measure_plainly(x: Array, W: Array, d: Array) -> None:
     for j in range(len(W)):
@@ -82,7 +82,7 @@ def _measure(x: Array, metric: Metric, work: Work) -> None:
                 total += along**2
         d[j] = max(d[j] - total, 0.0) if metric.code == TANGENT else total
 
-# %% ../../nbs/core/online_kernels.ipynb #cf1acbf1
+# %% ../../nbs/core/online_kernels.ipynb #1e74dab4
 @lean_kernel
 def _margin_rule(y: int, rule: Rule, work: Work) -> float:
     d, own, rival = work.d, -1, -1
@@ -127,7 +127,7 @@ def _kohonen_rule(y: int, rule: Rule, work: Work) -> float:
         work.g[first], work.g[second] = sign, -sign
     return float(work.g[first] * d[first] + work.g[second] * d[second])
 
-# %% ../../nbs/core/online_kernels.ipynb #7d8c647e
+# %% ../../nbs/core/online_kernels.ipynb #5b821f7e
 @lean_kernel
 def _mixture_rule(y: int, rule: Rule, work: Work, rate: float) -> float:
     d, f, g, h, sigma2, labels = work.d, work.f, work.g, work.h, rule.sigma2, rule.labels
@@ -164,7 +164,7 @@ def _mixture_rule(y: int, rule: Rule, work: Work, rate: float) -> float:
         sigma2[0] = max(sigma2[0] + rate * shared_step / sigma2[0] ** 2, sigma2[0] / 10)
     return float(top - own_top + np.log(total * own_share))
 
-# %% ../../nbs/core/online_kernels.ipynb #dfe38e6d
+# %% ../../nbs/core/online_kernels.ipynb #d0522efc
 @lean_kernel
 def _gram_schmidt(Q: Array, L: Array) -> None:
     for r in range(len(Q)):
@@ -227,7 +227,7 @@ def _move_prototypes(metric: Metric, work: Work, rate: float) -> None:
                 for k in range(W.shape[1]):
                     W[j, k] += step * work.image[j, r] * M[o, r, k]
 
-# %% ../../nbs/core/online_kernels.ipynb #821a7002
+# %% ../../nbs/core/online_kernels.ipynb #ecde8ac9
 @lean_kernel
 def _move_matrix(o: int, metric: Metric, work: Work, rate: float, slopes: Array, L: Array) -> None:
     A, g, delta, owner = metric.M[o], work.g, work.delta, metric.owner
@@ -268,7 +268,7 @@ def _move_matrix(o: int, metric: Metric, work: Work, rate: float, slopes: Array,
     if metric.with_volume:
         _update_volume(o, metric, work, slopes, L)
 
-# %% ../../nbs/core/online_kernels.ipynb #4f6dff4f
+# %% ../../nbs/core/online_kernels.ipynb #55a9412a
 @lean_kernel
 def _steps(
     X: Array,

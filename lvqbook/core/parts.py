@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Array', 'Params', 'Backward', 'Part', 'Distance', 'gradient_errors', 'distance_gradient_error']
 
-# %% ../../nbs/core/parts.ipynb #511935f4
+# %% ../../nbs/core/parts.ipynb #e1c401f6
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-# %% ../../nbs/core/parts.ipynb #8f4eb742
+# %% ../../nbs/core/parts.ipynb #5346bdbd
 Array = NDArray[Any]
 Params = dict[str, Array]
 Backward = Callable[[Array], Params]
@@ -30,7 +30,7 @@ class Part:
         if formulas & set(vars(cls)) and "online_code" not in vars(cls):
             cls.online_code = None
 
-# %% ../../nbs/core/parts.ipynb #b5373df0
+# %% ../../nbs/core/parts.ipynb #0d38d8eb
 class Distance(Part):
     """Maps rows to non-negative dissimilarities from each prototype, and gradients back."""
 
@@ -61,7 +61,7 @@ class Distance(Part):
         """Per prototype, the log of the factor by which the distance stretches volumes."""
         return np.zeros(len(params["labels"])), lambda gradient: {}
 
-# %% ../../nbs/core/parts.ipynb #e2dfb8cf
+# %% ../../nbs/core/parts.ipynb #90e750ca
 def gradient_errors(
     function: Callable[[Params], tuple[float, Params]], params: Params, names: Iterable[str]
 ) -> dict[str, float]:

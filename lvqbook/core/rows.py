@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['chunk_rows', 'chunks', 'working_dtype', 'Scaling', 'measure', 'Rows', 'warn_of_scale', 'Data']
 
-# %% ../../nbs/core/rows.ipynb #f22a017b
+# %% ../../nbs/core/rows.ipynb #ebc15e59
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +17,7 @@ from .inputs import listing, warn
 from .parts import Array
 from .runtime import kernel, lean_kernel
 
-# %% ../../nbs/core/rows.ipynb #003ff593
+# %% ../../nbs/core/rows.ipynb #7d25c079
 def chunk_rows(width: int) -> int:
     """How many rows of `width` numbers to handle at once."""
     allowed = int(get_config()["working_memory"] * 2**20) // (8 * width)
@@ -42,7 +42,7 @@ def _readable(X: Array, index: Array, dtype: np.dtype[Any]) -> tuple[Array, Arra
     view.flags.writeable = False
     return view, np.ascontiguousarray(index)
 
-# %% ../../nbs/core/rows.ipynb #5db9b6fc
+# %% ../../nbs/core/rows.ipynb #349df4b7
 @kernel
 def _accumulate(X: Array, index: Array, origin: Array, sums: Array) -> None:
     count, first, second = sums[0], sums[1], sums[2]
@@ -71,7 +71,7 @@ def _refuse(bad: Array, index: Array, names: Array | None, problem: str) -> None
         where = listing([column if names is None else names[column]])
         raise ValueError(problem.format(f"row {index[row]}, column {where}"))
 
-# %% ../../nbs/core/rows.ipynb #349df4b7
+# %% ../../nbs/core/rows.ipynb #e1110182
 @dataclass
 class Scaling:
     """The map between the user's rows and the core's."""
@@ -127,7 +127,7 @@ def measure(X: Array, index: Array, names: Array | None, standardize: bool, free
     size = np.median(sizes[sizes > 0]) if sizes.any() else np.mean((deviation / spread) ** 2)
     return Scaling(mean, deviation, origin, centre, spread, float(np.sqrt(size)) or 1.0, complete)
 
-# %% ../../nbs/core/rows.ipynb #7721d0b7
+# %% ../../nbs/core/rows.ipynb #26e17215
 @lean_kernel
 def _gather(X: Array, index: Array, centre: Array, factor: Array, out: Array) -> float:
     total = 0.0
@@ -188,7 +188,7 @@ class Rows:
         _refuse(np.abs(Z) > 1e13, index, self.names, problem)
         return Z
 
-# %% ../../nbs/core/rows.ipynb #8bc0a5ab
+# %% ../../nbs/core/rows.ipynb #677b37d4
 def warn_of_scale(rows: Rows, index: Array) -> None:
     """Warn of a row, or else a feature, that outweighs all the others."""
     scaling = rows.scaling
@@ -215,7 +215,7 @@ def warn_of_scale(rows: Rows, index: Array) -> None:
                 "the variance. Unless that is intended, pass standardize=True."
             )
 
-# %% ../../nbs/core/rows.ipynb #dfddb8f8
+# %% ../../nbs/core/rows.ipynb #7d3822bc
 @dataclass
 class Data:
     """Rows with class codes and weights. A weight of 1 means one visit per epoch."""

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Settings', 'check_settings']
 
-# %% ../../nbs/core/settings.ipynb #f1947624
+# %% ../../nbs/core/settings.ipynb #0dda323c
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, dataclass_transform
@@ -20,7 +20,7 @@ from .initialisers import INITIALISERS
 from .inputs import Seed, check_number, check_option
 from .parts import Distance
 
-# %% ../../nbs/core/settings.ipynb #4e620c15
+# %% ../../nbs/core/settings.ipynb #f5b7e760
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 class _Declared(BaseEstimator):
     def __init_subclass__(cls, **options: Any) -> None:

@@ -6,7 +6,7 @@
 __all__ = ['Cell', 'Grid', 'GAPS', 'TableNotice', 'readings', 'is_gap', 'tidy', 'spelled', 'split_text', 'split_workbook',
            'split']
 
-# %% ../../nbs/io/cells.ipynb #3b917ed5
+# %% ../../nbs/io/cells.ipynb #b2ab33d9
 import codecs
 import csv
 import io
@@ -21,7 +21,7 @@ from typing import Any
 
 from ..core.inputs import listing, warn
 
-# %% ../../nbs/io/cells.ipynb #870bbcb1
+# %% ../../nbs/io/cells.ipynb #96bc9594
 class TableNotice(UserWarning):
     """Something in a table was left out, filled in or assumed."""
 
@@ -68,7 +68,7 @@ def spelled(cell: Cell) -> str:
     """A cell as a name or a label."""
     return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
 
-# %% ../../nbs/io/cells.ipynb #f47ca8e4
+# %% ../../nbs/io/cells.ipynb #4c2306c6
 def _decode(raw: bytes) -> str:
     try:
         if raw.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
@@ -124,7 +124,7 @@ def split_text(raw: bytes) -> tuple[Grid, str]:
         raise ValueError(f"row {line} opens a quotation mark that is not closed.") from None
     return grid, delimiter
 
-# %% ../../nbs/io/cells.ipynb #67de96ba
+# %% ../../nbs/io/cells.ipynb #bb88ad08
 def _cell(value: Any, formula: Any) -> Cell:
     if isinstance(value, int | float) and not isinstance(value, bool):
         return float(value) if abs(value) < 2**53 or isinstance(value, float) else str(value)

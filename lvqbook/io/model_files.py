@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['VERSION', 'save', 'load']
 
-# %% ../../nbs/io/model_files.ipynb #62a7b89d
+# %% ../../nbs/io/model_files.ipynb #5aa54503
 import json
 import math
 import zipfile
@@ -26,7 +26,7 @@ from ..core.starting import State
 from .writing import PathLike, atomic
 from ..registry import list_variants, make_variant
 
-# %% ../../nbs/io/model_files.ipynb #1fc9e288
+# %% ../../nbs/io/model_files.ipynb #e1233eb3
 VERSION = 1
 _GENERATORS = ("MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 
@@ -79,7 +79,7 @@ def _decode(value: Any, arrays: dict[str, Array]) -> Any:
     readers |= {"scalar": lambda array: array[()], "objects": lambda items: np.array(items, object)}
     return readers[kind](content)
 
-# %% ../../nbs/io/model_files.ipynb #e255689e
+# %% ../../nbs/io/model_files.ipynb #e8e93fba
 def _variant_of(model: Any) -> str:
     def title(thing: Any) -> tuple[str, str]:
         return type(thing).__module__, type(thing).__qualname__
@@ -123,7 +123,7 @@ def save(model: PrototypeClassifier, path: PathLike) -> None:
     with atomic(path) as file:
         np.savez(file, **members)
 
-# %% ../../nbs/io/model_files.ipynb #c0293a80
+# %% ../../nbs/io/model_files.ipynb #39c7b1ee
 class _Refusal(ValueError):
     """An error whose message is already meant for the user."""
 

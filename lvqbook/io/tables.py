@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_table', 'read_features']
 
-# %% ../../nbs/io/tables.ipynb #db744da5
+# %% ../../nbs/io/tables.ipynb #863696c7
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ from .writing import PathLike
 if TYPE_CHECKING:
     import pandas as pd
 
-# %% ../../nbs/io/tables.ipynb #f1a50eab
+# %% ../../nbs/io/tables.ipynb #6172e566
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -82,7 +82,7 @@ def _features(
         )
     return X
 
-# %% ../../nbs/io/tables.ipynb #df615e18
+# %% ../../nbs/io/tables.ipynb #2e4cfee1
 def _has_label(cells: Sequence[Cell]) -> list[bool]:
     numeric = all(is_gap(cell) or readings(cell) for cell in cells)
     kept = () if numeric else ("na", "n/a", "null")
@@ -111,7 +111,7 @@ def _labels(cells: Sequence[Cell]) -> list[Any]:
         )
     return [words[cell] for cell in cells]
 
-# %% ../../nbs/io/tables.ipynb #f48d155e
+# %% ../../nbs/io/tables.ipynb #e7d92f9c
 @contextmanager
 def _opened(
     path: PathLike, hints: Sequence[Any], decimal: str | None
@@ -199,7 +199,7 @@ def read_table(
         X = _features(layout, _usable(layout), delimiter, decimal)
     return X, None if labels is None else pd.Series(labels, X.index, name=name)
 
-# %% ../../nbs/io/tables.ipynb #96a6d161
+# %% ../../nbs/io/tables.ipynb #199e3809
 def read_features(
     path: PathLike, names: Sequence[str], decimal: str | None = None
 ) -> "pd.DataFrame":

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['GLVQ']
 
-# %% ../../nbs/models/glvq.ipynb #a95713e1
+# %% ../../nbs/models/glvq.ipynb #5ffd370c
 from ..core.classifier import PrototypeClassifier
 from ..core.costs import Cost, Margin
 from ..registry import register_variant
 
-# %% ../../nbs/models/glvq.ipynb #123d2093
+# %% ../../nbs/models/glvq.ipynb #27a97736
 @register_variant("glvq")
 class GLVQ(PrototypeClassifier):
     """Generalized LVQ: Euclidean prototypes with a wide margin.

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['GlobalMatrixModel', 'GMLVQ']
 
-# %% ../../nbs/models/gmlvq.ipynb #22dd9ed0
+# %% ../../nbs/models/gmlvq.ipynb #9935d229
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -17,7 +17,7 @@ from ..core.parts import Array, Distance, Params
 from .glvq import GLVQ
 from ..registry import register_variant
 
-# %% ../../nbs/models/gmlvq.ipynb #1ff3a341
+# %% ../../nbs/models/gmlvq.ipynb #8a8862be
 class GlobalMatrixModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PrototypeClassifier):
     """The parameters, attributes and `transform` of a model with one matrix."""
 

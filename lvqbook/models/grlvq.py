@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['GRLVQ']
 
-# %% ../../nbs/models/grlvq.ipynb #0604c930
+# %% ../../nbs/models/grlvq.ipynb #280faafd
 from ..core.classifier import frozen
 from ..core.distances import Diagonal
 from ..core.parts import Array, Distance
 from .glvq import GLVQ
 from ..registry import register_variant
 
-# %% ../../nbs/models/grlvq.ipynb #0558395b
+# %% ../../nbs/models/grlvq.ipynb #2666c13c
 @register_variant("grlvq")
 class GRLVQ(GLVQ):
     """GLVQ with a learned relevance for each feature.

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['GTLVQ']
 
-# %% ../../nbs/models/gtlvq.ipynb #48d2d8ff
+# %% ../../nbs/models/gtlvq.ipynb #07ba9fed
 from ..core.local_distances import Tangent
 from ..core.parts import Array, Distance
 from .glvq import GLVQ
 from ..registry import register_variant
 
-# %% ../../nbs/models/gtlvq.ipynb #da0f84c5
+# %% ../../nbs/models/gtlvq.ipynb #3e30f34c
 @register_variant("gtlvq")
 class GTLVQ(GLVQ):
     """GLVQ whose prototypes are planes.

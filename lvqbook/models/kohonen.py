@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Kohonen', 'LVQ1', 'LVQ21', 'LVQ3']
 
-# %% ../../nbs/models/kohonen.ipynb #beffb30c
+# %% ../../nbs/models/kohonen.ipynb #8c323a74
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -18,7 +18,7 @@ from ..core.inputs import check_number
 from ..core.parts import Array, Params
 from ..registry import register_variant
 
-# %% ../../nbs/models/kohonen.ipynb #2f8e2df1
+# %% ../../nbs/models/kohonen.ipynb #fb9ed465
 @dataclass
 class Kohonen(Cost):
     """LVQ1, or with `pairs` LVQ2.1, or with an `epsilon` too, LVQ3."""
@@ -80,7 +80,7 @@ class Kohonen(Cost):
         per_class = len(labels) / (labels[-1] + 1)
         return float(5 * (params["n_rows"] / len(labels)) ** 0.5 / per_class**1.5 / params["haste"])
 
-# %% ../../nbs/models/kohonen.ipynb #633f7949
+# %% ../../nbs/models/kohonen.ipynb #b9b959ff
 @register_variant("lvq1")
 class LVQ1(PrototypeClassifier):
     """Kohonen's LVQ1: the nearest prototype is attracted or repelled.

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LocalMatrixModel', 'LGMLVQ']
 
-# %% ../../nbs/models/lgmlvq.ipynb #f9e38566
+# %% ../../nbs/models/lgmlvq.ipynb #2562e7c9
 import numpy as np
 
 from ..core.classifier import PrototypeClassifier, frozen
@@ -14,7 +14,7 @@ from ..core.parts import Array, Distance
 from .glvq import GLVQ
 from ..registry import register_variant
 
-# %% ../../nbs/models/lgmlvq.ipynb #a9e06c49
+# %% ../../nbs/models/lgmlvq.ipynb #d68ca491
 class LocalMatrixModel(PrototypeClassifier):
     """The parameters and attributes of a model with several matrices."""
 

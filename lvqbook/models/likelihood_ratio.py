@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LikelihoodRatio', 'predict_or_reject', 'RejectCurve', 'reject_curve']
 
-# %% ../../nbs/models/likelihood_ratio.ipynb #5f02e116
+# %% ../../nbs/models/likelihood_ratio.ipynb #cd7ccf07
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ from ..core.inputs import as_labels, check_number, check_option, listing
 from ..core.parts import Array, Params
 from .sigma import AdaptiveMixture
 
-# %% ../../nbs/models/likelihood_ratio.ipynb #4360b12b
+# %% ../../nbs/models/likelihood_ratio.ipynb #7f779af1
 @dataclass
 class LikelihoodRatio(AdaptiveMixture):
     """The RSLVQ cost with its choice of decision rule."""
@@ -37,7 +37,7 @@ class LikelihoodRatio(AdaptiveMixture):
             "nearest": nearness(D, params["labels"]),
         }
 
-# %% ../../nbs/models/likelihood_ratio.ipynb #c8ebf0db
+# %% ../../nbs/models/likelihood_ratio.ipynb #09033f30
 def _confidence(model: Any, X: ArrayLike) -> tuple[Array, Array]:
     if not hasattr(model, "predict_proba"):
         raise ValueError(f"{type(model).__name__} has no predict_proba, so it cannot reject rows.")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['best_cut', 'SmoothAUC', 'ROCLVQ']
 
-# %% ../../nbs/models/roclvq.ipynb #73e330c1
+# %% ../../nbs/models/roclvq.ipynb #18329c41
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +18,7 @@ from ..core.parts import Array, Params
 from ..core.runtime import kernel
 from ..registry import register_variant
 
-# %% ../../nbs/models/roclvq.ipynb #c164e9ab
+# %% ../../nbs/models/roclvq.ipynb #ea8e23c2
 @kernel
 def _pairs(positive: Array, negative: Array, d_positive: Array, d_negative: Array) -> float:
     """Each side is exp(βs) above its weights. Adds the loss's slopes in βs to `d_*`."""
@@ -40,7 +40,7 @@ def _score(params: Params, D: Array) -> Array:
     """s(x) is the GLVQ margin that the row would have if it were negative."""
     return margins(D, np.zeros(len(D), np.intp), params["labels"])[0]
 
-# %% ../../nbs/models/roclvq.ipynb #f17b97b6
+# %% ../../nbs/models/roclvq.ipynb #7abbfc67
 def best_cut(s: Array, y: Array, weights: Array) -> float:
     """The threshold on `s` with the least weighted error."""
     values, place = np.unique(s, return_inverse=True)
@@ -92,7 +92,7 @@ class SmoothAUC(Cost):
             params["threshold"] = np.array((inertia * params["threshold"] + found) / (inertia + 1))
         super().calibrate(params, D, y, weights, inertia)
 
-# %% ../../nbs/models/roclvq.ipynb #7abbfc67
+# %% ../../nbs/models/roclvq.ipynb #37ecfcfd
 @register_variant("roclvq")
 class ROCLVQ(PrototypeClassifier):
     """LVQ for two classes that maximises a smooth area under the ROC curve.

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['RSLVQ', 'MRSLVQ', 'LMRSLVQ']
 
-# %% ../../nbs/models/rslvq.ipynb #a7cc572d
+# %% ../../nbs/models/rslvq.ipynb #fcddedd5
 from ..core.classifier import PrototypeClassifier, frozen
 from ..core.costs import Cost
 from ..core.parts import Array
@@ -15,7 +15,7 @@ from .likelihood_ratio import LikelihoodRatio
 from .sigma import variances
 from ..registry import register_variant
 
-# %% ../../nbs/models/rslvq.ipynb #8e6c938f
+# %% ../../nbs/models/rslvq.ipynb #b6a68b0a
 @register_variant("rslvq")
 class RSLVQ(PrototypeClassifier):
     """Robust Soft LVQ that learns its own σ² and decides by the likelihood ratio.

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['variances', 'AdaptiveMixture']
 
-# %% ../../nbs/models/sigma.ipynb #779046b8
+# %% ../../nbs/models/sigma.ipynb #37fc7d6a
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from ..core.inputs import check_number, check_option, warn
 from ..core.likelihood import Mixture
 from ..core.parts import Array, Params
 
-# %% ../../nbs/models/sigma.ipynb #500d45fa
+# %% ../../nbs/models/sigma.ipynb #0932388f
 def variances(params: Params) -> Array:
     """Each prototype's σ², in the user's units."""
     sigma2: Array = np.exp(params["log_sigma2"]) * params["unit"] ** 2 + 0 * params["labels"]

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['check_variant']
 
-# %% ../../nbs/validation/checks.ipynb #458740b7
+# %% ../../nbs/validation/checks.ipynb #442c17fa
 import pickle
 from collections.abc import Iterator
 from typing import Any
@@ -20,7 +20,7 @@ from ..core.settings import Settings
 from ..core.starting import learned_sizes
 from .jobs import prepare
 
-# %% ../../nbs/validation/checks.ipynb #887aa58f
+# %% ../../nbs/validation/checks.ipynb #9638fced
 def _global_state() -> bytes:
     return pickle.dumps(np.random.get_state())  # noqa: NPY002
 
@@ -55,7 +55,7 @@ def _interface(model: Any, X: Array, y: Array) -> Iterator[str]:
             "from random_state, or from the rng that start receives."
         )
 
-# %% ../../nbs/validation/checks.ipynb #3c2909a1
+# %% ../../nbs/validation/checks.ipynb #3dd7ff27
 def _wrong_gradients(part: Any, errors: dict[str, float]) -> Iterator[str]:
     for name, error in errors.items():
         if not error < 1e-3:
@@ -111,7 +111,7 @@ def _parts(model: Any, X: Array, y: Array) -> Iterator[str]:
     if not np.allclose(distance.forward(params, Z)[0], D):
         yield f"{name}.normalise changes the distances: apply the constraint inside forward too."
 
-# %% ../../nbs/validation/checks.ipynb #3dd7ff27
+# %% ../../nbs/validation/checks.ipynb #ea4d03cd
 def check_variant(variant: Any) -> None:
     """Test a variant's interface, seeding and gradients.
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Scoring', 'mv_score', 'MutationResult', 'Trial', 'make_trial', 'mutation_validate']
 
-# %% ../../nbs/validation/mv.ipynb #68e6bdb3
+# %% ../../nbs/validation/mv.ipynb #8583f3d3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -21,7 +21,7 @@ from ..core.parts import Array
 from .jobs import prepare, relay, run_jobs
 from .perturbation import mutate_labels
 
-# %% ../../nbs/validation/mv.ipynb #b631999e
+# %% ../../nbs/validation/mv.ipynb #7fb98014
 def mv_score(ta: float, rmta: Array, mta: Array, rate: float, n_classes: int = 2) -> Array:
     """The corrected score. With `n_classes` left at 2, it is the paper's."""
     return (1 - rate * n_classes / (n_classes - 1)) * rmta + ta - mta + rate / (n_classes - 1)
@@ -60,7 +60,7 @@ class MutationResult:
     mta_draws: Array = field(repr=False)
     estimator: Any = field(repr=False)
 
-# %% ../../nbs/validation/mv.ipynb #e311da86
+# %% ../../nbs/validation/mv.ipynb #6f1bdb8d
 Scoring = str | Callable[..., float]
 
 
@@ -142,7 +142,7 @@ def make_trial(
         )
     return Trial(labels, mutations, scorer, is_accuracy)
 
-# %% ../../nbs/validation/mv.ipynb #6f1bdb8d
+# %% ../../nbs/validation/mv.ipynb #dc2e6d47
 def mutation_validate(
     estimator: Any,
     X: Any,

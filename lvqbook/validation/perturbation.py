@@ -5,7 +5,7 @@ r"""Change exactly $k = \operatorname{round}(\varphi N)$ labels, each to another
 # %% auto #0
 __all__ = ['Scheme', 'SELECTIONS', 'SWAPS', 'register_selection', 'register_swap', 'mutate_labels']
 
-# %% ../../nbs/validation/perturbation.ipynb #7b43f734
+# %% ../../nbs/validation/perturbation.ipynb #95ce1416
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -16,7 +16,7 @@ from ..core.inputs import Seed, as_labels, check_number, draw_seed, find_classes
 from ..core.parts import Array
 from ..registry import Registry
 
-# %% ../../nbs/validation/perturbation.ipynb #e2ddc210
+# %% ../../nbs/validation/perturbation.ipynb #8f120b10
 Scheme = Callable[[Array, int, np.random.Generator], Array]
 _Scheme = TypeVar("_Scheme", bound=Scheme)
 SELECTIONS: Registry[Scheme] = Registry("selection")
@@ -32,7 +32,7 @@ def register_swap(name: str, *, replace: bool = False) -> Callable[[_Scheme], _S
     """Decorate `swap(codes, n_classes, rng)`, which returns another code for each one given."""
     return SWAPS.add(name, replace)
 
-# %% ../../nbs/validation/perturbation.ipynb #ef647a03
+# %% ../../nbs/validation/perturbation.ipynb #ef3c82fc
 class _TooSmall(ValueError):
     """Carries class codes, which `mutate_labels` turns into labels."""
 
@@ -73,7 +73,7 @@ def _balanced(codes: Array, k: int, rng: np.random.Generator) -> Array:
         quotas[np.argmax(np.where(quotas < sizes - 1, remainder, -np.inf))] += 1
     return _from_each(codes, quotas, rng)
 
-# %% ../../nbs/validation/perturbation.ipynb #2d79407c
+# %% ../../nbs/validation/perturbation.ipynb #acb44ff0
 @register_swap("random")
 def _random(codes: Array, n_classes: int, rng: np.random.Generator) -> Array:
     swapped: Array = (codes + rng.integers(1, n_classes, len(codes))) % n_classes
@@ -84,7 +84,7 @@ def _random(codes: Array, n_classes: int, rng: np.random.Generator) -> Array:
 def _next(codes: Array, n_classes: int, rng: np.random.Generator) -> Array:
     return np.asarray((codes + 1) % n_classes)
 
-# %% ../../nbs/validation/perturbation.ipynb #24276e10
+# %% ../../nbs/validation/perturbation.ipynb #6bc6b585
 def _are_codes(values: Array, count: int, limit: int) -> bool:
     shaped = values.shape == (count,) and values.dtype.kind in "iu"
     return bool(shaped and np.all((values >= 0) & (values < limit)))

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['describe', 'NoEntry']
 
-# %% ../../nbs/view/api_pages.ipynb #b7f01a59
+# %% ../../nbs/view/api_pages.ipynb #0a5752a3
 import inspect
 import re
 import textwrap
 from typing import Any
 
-# %% ../../nbs/view/api_pages.ipynb #0a5752a3
+# %% ../../nbs/view/api_pages.ipynb #756f1840
 def _signature(thing: Any) -> str:
     signature = inspect.signature(thing)
     bare = [
@@ -40,7 +40,7 @@ def describe(thing: Any) -> str:
             parts.append(f"`.{_signature(method)}`\n: {' '.join(method.__doc__.split())}")
     return "\n\n".join(parts)
 
-# %% ../../nbs/view/api_pages.ipynb #e1da76f1
+# %% ../../nbs/view/api_pages.ipynb #b8d68f70
 class NoEntry:
     """A `show_doc` renderer that shows nothing."""
 

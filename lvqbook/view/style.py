@@ -6,7 +6,7 @@
 __all__ = ['Axes', 'MaybeAxes', 'colour', 'marker', 'axes', 'text', 'feature_names', 'require', 'scatter_classes',
            'scatter_prototypes', 'legend']
 
-# %% ../../nbs/view/style.ipynb #edc64850
+# %% ../../nbs/view/style.ipynb #7d4c8f3d
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -18,7 +18,7 @@ from ..core.parts import Array
 if TYPE_CHECKING:
     import matplotlib.axes
 
-# %% ../../nbs/view/style.ipynb #7d4c8f3d
+# %% ../../nbs/view/style.ipynb #bca4c0fd
 Axes: TypeAlias = "matplotlib.axes.Axes"
 MaybeAxes: TypeAlias = "matplotlib.axes.Axes | None"
 
