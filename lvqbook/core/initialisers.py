@@ -140,4 +140,7 @@ def leading_directions(A: Array, k: int, rng: np.random.Generator) -> Array:
         basis = np.linalg.qr(A.T @ (A @ basis) + ridge * basis)[0]
     projected = A @ basis
     rotation = np.linalg.eigh(projected.T @ projected)[1][:, ::-1]
-    return np.ascontiguousarray((basis @ rotation[:, :k]).T)
+    directions = np.ascontiguousarray((basis @ rotation[:, :k]).T)
+    # Adam would magnify rounding dust on a constant feature into a real drift.
+    directions[(np.abs(directions) < 1e-6) & ~A.any(axis=0)] = 0
+    return directions
