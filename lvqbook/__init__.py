@@ -5,17 +5,16 @@
 # %% auto #0
 __all__ = ['GLVQ', 'GRLVQ', 'GMLVQ', 'LGMLVQ', 'GTLVQ', 'RSLVQ', 'MRSLVQ', 'LMRSLVQ', 'ROCLVQ', 'LVQ1', 'LVQ21', 'LVQ3',
            'mutate_labels', 'mutation_validate', 'compare', 'MutationSearch', 'predict_or_reject', 'reject_curve',
-           'PrototypeClassifier', 'Distance', 'Cost', 'register_variant', 'list_variants', 'make_variant',
-           'check_variant', 'register_selection', 'register_swap', 'save', 'load', 'read_table', 'datasets',
-           'plot_decision_regions', 'plot_likelihood_ratio', 'plot_projection', 'plot_mutation', 'plot_prototypes',
-           'plot_prototype_images', 'plot_relevances', 'plot_relevance_matrix', 'plot_history', 'plot_complexity',
-           'plot_reject_curve', 'model_explorer', 'mv_explorer']
+           'PrototypeClassifier', 'Distance', 'Cost', 'Solver', 'Owned', 'LossScale', 'register_variant',
+           'list_variants', 'make_variant', 'check_variant', 'register_selection', 'register_swap', 'save', 'load',
+           'read_table', 'datasets', 'plot_decision_regions', 'plot_likelihood_ratio', 'plot_projection',
+           'plot_mutation', 'plot_prototypes', 'plot_prototype_images', 'plot_relevances', 'plot_relevance_matrix',
+           'plot_history', 'plot_complexity', 'plot_reject_curve', 'model_explorer', 'mv_explorer']
 
-# %% ../nbs/reference.ipynb #e23c8c8d
+# %% ../nbs/reference.ipynb #e0ffa6f2
 from . import datasets
+from .checks import check_variant
 from .core.classifier import PrototypeClassifier
-from .core.costs import Cost
-from .core.parts import Distance
 from .io.model_files import load, save
 from .io.tables import read_table
 from .models.glvq import GLVQ
@@ -27,8 +26,9 @@ from .models.lgmlvq import LGMLVQ
 from .models.likelihood_ratio import predict_or_reject, reject_curve
 from .models.roclvq import ROCLVQ
 from .models.rslvq import LMRSLVQ, MRSLVQ, RSLVQ
+from .parts.contract import Cost, Distance, LossScale, Owned
+from .parts.solver import Solver
 from .registry import list_variants, make_variant, register_variant
-from .validation.checks import check_variant
 from .validation.compare import compare
 from .validation.mv import mutation_validate
 from .validation.perturbation import mutate_labels, register_selection, register_swap
@@ -48,7 +48,7 @@ from lvqbook.view.maps import (
 from .view.scores import plot_complexity, plot_history, plot_reject_curve
 from .view.widgets import model_explorer, mv_explorer
 
-# %% ../nbs/reference.ipynb #1c430185
+# %% ../nbs/reference.ipynb #3b7f17ff
 _all_ = [
     "GLVQ",
     "GRLVQ",
@@ -71,6 +71,9 @@ _all_ = [
     "PrototypeClassifier",
     "Distance",
     "Cost",
+    "Solver",
+    "Owned",
+    "LossScale",
     "register_variant",
     "list_variants",
     "make_variant",

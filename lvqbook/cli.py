@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/cli.ipynb #9a76386e
+# %% ../nbs/cli.ipynb #0065a1ed
 import argparse
 import io
 import os
@@ -17,7 +17,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .core.inputs import check_option
+from .arguments import check_option
 from .datasets import load_wdbc
 from .io.model_files import load, save
 from .io.tables import read_features, read_table

@@ -6,7 +6,7 @@
 __all__ = ['load_wdbc', 'make_s1', 'make_s2', 'make_two_gaussians', 'make_three_clusters', 'fetch_letter', 'fetch_pendigits',
            'fetch_mnist']
 
-# %% ../nbs/datasets.ipynb #0a04e651
+# %% ../nbs/datasets.ipynb #4a14e478
 import gzip
 import hashlib
 import os
@@ -18,8 +18,8 @@ from typing import Any
 import numpy as np
 from sklearn.datasets import load_breast_cancer, make_blobs, make_moons
 
-from .core.inputs import Seed, check_number, draw_seed
-from .core.parts import Array
+from .arguments import Seed, check_number, draw_seed
+from .runtime import Array
 
 # %% ../nbs/datasets.ipynb #17180b04
 def load_wdbc(*, as_frame: bool = False) -> tuple[Any, Any]:

@@ -27,7 +27,6 @@ website:
           - validation/mv.ipynb
           - validation/compare.ipynb
           - validation/search.ipynb
-          - validation/checks.ipynb
           - validation/candidates.ipynb
           - validation/jobs.ipynb
       - section: The papers
@@ -35,25 +34,42 @@ website:
           - papers/sigma_paper.ipynb
           - papers/mv_paper.ipynb
           - papers/mv_study.ipynb
+      - section: The parts
+        contents:
+          - parts/contract.ipynb
+          - parts/gradients.ipynb
+          - parts/distances.ipynb
+          - parts/local_distances.ipynb
+          - parts/gaps.ipynb
+          - parts/sparsity.ipynb
+          - parts/margin.ipynb
+          - parts/likelihood.ipynb
+          - parts/probabilities.ipynb
+          - parts/risk.ipynb
+          - parts/initialisers.ipynb
+          - parts/joining.ipynb
+          - parts/objective.ipynb
+          - parts/solver.ipynb
+          - parts/batch_solvers.ipynb
+          - parts/online.ipynb
+          - parts/online_kernels.ipynb
+      - section: Features
+        contents:
+          - features/labels.ipynb
+          - features/scaling.ipynb
+          - features/rows.ipynb
       - section: The core
         contents:
-          - core/parts.ipynb
-          - core/distances.ipynb
-          - core/local_distances.ipynb
-          - core/costs.ipynb
-          - core/likelihood.ipynb
-          - core/objective.ipynb
-          - core/solvers.ipynb
-          - core/online.ipynb
-          - core/online_kernels.ipynb
-          - core/inputs.ipynb
-          - core/rows.ipynb
-          - core/initialisers.ipynb
+          - core/parameters.ipynb
           - core/settings.ipynb
+          - core/state.ipynb
+          - core/reading.ipynb
           - core/starting.ipynb
+          - core/monitor.ipynb
           - core/training.ipynb
+          - core/fitting.ipynb
+          - core/predicting.ipynb
           - core/classifier.ipynb
-          - core/runtime.ipynb
       - section: Pictures
         contents:
           - view/maps.ipynb
@@ -68,8 +84,13 @@ website:
           - io/cells.ipynb
           - io/layout.ipynb
           - io/model_files.ipynb
+          - io/values.ipynb
+          - io/migration.ipynb
           - io/writing.ipynb
       - cli.ipynb
       - registry.ipynb
+      - checks.ipynb
+      - arguments.ipynb
+      - runtime.ipynb
       - datasets.ipynb
       - reference.ipynb

@@ -1,19 +1,25 @@
 """Each distance with each cost: finite differences, and the compiled loop against the gradient."""
 
 from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from numba import TypingError
 
-from lvqbook.core.costs import ACTIVATIONS, Margin
-from lvqbook.core.distances import Diagonal, Euclidean, Matrix
-from lvqbook.core.local_distances import LocalMatrix, Tangent
-from lvqbook.core.objective import Objective
-from lvqbook.core.online import fast_steps, is_compiled, plain_steps
-from lvqbook.core.starting import learned_sizes
+from lvqbook.core.starting import anchors_of
 from lvqbook.models.kohonen import Kohonen
 from lvqbook.models.likelihood_ratio import LikelihoodRatio
 from lvqbook.models.roclvq import SmoothAUC
+from lvqbook.parts.contract import Context
+from lvqbook.parts.distances import Diagonal, Euclidean, Matrix
+from lvqbook.parts.joining import Parts, key_of
+from lvqbook.parts.local_distances import LocalMatrix, Tangent
+from lvqbook.parts.margin import ACTIVATIONS, Margin
+from lvqbook.parts.objective import Objective
+from lvqbook.parts.online import fast_steps, is_compiled, plain_steps
+from lvqbook.parts.sparsity import SparseDiagonal, SparseMatrix
+from lvqbook.runtime import kernel, lean_kernel
 
 DISTANCES = {
     "euclidean": Euclidean(),
@@ -25,6 +31,11 @@ DISTANCES = {
     "tangent": Tangent(2),
     "no-tangents": Tangent(0),
 }
+UNCOMPILED = {
+    "sparse-diagonal": SparseDiagonal(0.1),
+    "sparse-matrix": SparseMatrix(sparsity=0.1),
+    "sparse-regularised": SparseMatrix(2, 0.1, 0.1),
+}
 ROW_COSTS = {
     **{name: Margin(name, 3.0) for name in ACTIVATIONS},
     **{mode: LikelihoodRatio(0.7, mode, rate=0.01) for mode in ("fixed", "global", "local")},
@@ -35,28 +46,40 @@ ROW_COSTS = {
 COSTS = ROW_COSTS | {"auc": SmoothAUC(3.0)}
 
 
-def problem(distance, cost):
+def with_and_without_gaps(distances):
+    cases = [pytest.param(d, False, id=name) for name, d in distances.items()]
+    cases += [
+        pytest.param(d, True, id=f"{name}-gaps") for name, d in distances.items() if d.takes_nan
+    ]
+    return pytest.mark.parametrize(("distance", "gaps"), cases)
+
+
+def problem(distance, cost, gaps=False):
     rng = np.random.default_rng(0)
     labels = np.array([0, 0, 1, 1, 1] if isinstance(cost, SmoothAUC) else [0, 0, 1, 2, 2])
     X, y = rng.normal(size=(25, 4)), np.arange(25) % (labels[-1] + 1)
     weights = rng.dirichlet(np.ones(25))
     params = {"prototypes": rng.normal(size=(5, 4)), "labels": labels}
-    params |= {name: np.array(1.0) for name in ("unit", "spread", "typical", "n_rows")}
-    params |= distance.start(params, X, y, rng)
-    params["dimension"] = np.array(distance.dimension(params))
-    params |= cost.start(params, distance.forward(params, X)[0], y, weights)
-    objective = Objective(distance, cost)
-    objective.sizes = learned_sizes(objective, params)
-    objective.anchors = {name: params[name] for name in ("prototypes", *cost.learned())}
+    classes = np.unique(labels)
+    parts = Parts(distance, cost, Context(classes, np.ones(len(classes)), n_rows=1))
+    started = distance.start(parts.view(params, "distance"), X, y, rng)
+    params |= {key_of("distance", name): value for name, value in started.items()}
+    dimension = distance.dimension(parts.view(params, "distance"))
+    parts.context = replace(parts.context, dimension=dimension)
+    started = cost.start(parts.cost_view(params), parts.distances(params, X), y, weights)
+    params |= {key_of("cost", name): value for name, value in started.items()}
+    objective = Objective(parts, params, anchors_of(parts, params, automatic=False))
+    if gaps:
+        X[np.arange(0, 25, 2), np.arange(13) % 4] = np.nan
     for name in objective.sizes:
         params[name] = params[name] + 0.15 * rng.normal(size=params[name].shape)
     return objective, params, (X, y, weights)
 
 
 @pytest.mark.parametrize("cost", COSTS.values(), ids=COSTS)
-@pytest.mark.parametrize("distance", DISTANCES.values(), ids=DISTANCES)
-def test_every_entry_agrees_with_finite_differences(distance, cost):
-    objective, params, batch = problem(distance, cost)
+@with_and_without_gaps(DISTANCES | UNCOMPILED)
+def test_every_entry_agrees_with_finite_differences(distance, gaps, cost):
+    objective, params, batch = problem(distance, cost, gaps)
     objective.shrinkage = 0.01
     gradients = objective(params, [batch])[1]
     for name in objective.sizes:
@@ -71,11 +94,13 @@ def test_every_entry_agrees_with_finite_differences(distance, cost):
 
 
 @pytest.mark.parametrize("cost", ROW_COSTS.values(), ids=ROW_COSTS)
-@pytest.mark.parametrize("distance", DISTANCES.values(), ids=DISTANCES)
-def test_the_compiled_loop_takes_the_plain_steps(distance, cost):
-    objective, slow, (X, y, _) = problem(distance, cost)
-    distance.normalise(slow)
-    fast, rates = deepcopy(slow), np.array([0.02, 0.005, 0.001 * bool(cost.learned())])
+@with_and_without_gaps(DISTANCES)
+def test_the_compiled_loop_takes_the_plain_steps(distance, gaps, cost):
+    objective, slow, (X, y, _) = problem(distance, cost, gaps)
+    objective.parts.normalise(slow)
+    by_owner = {"prototypes": 0.02, "distance": 0.005, "cost": 0.002}
+    fast, rates = deepcopy(slow), {key: by_owner[key.split(".")[0]] for key in objective.sizes}
+    assert is_compiled(objective)
     losses = plain_steps(objective, slow, X, y, rates), fast_steps(objective, fast, X, y, rates)
     assert losses[0] == pytest.approx(losses[1], abs=1e-9)
     for name in objective.sizes:
@@ -88,5 +113,19 @@ def test_a_subclass_with_its_own_formula_loses_the_compiled_twin():
             D, backward = super().forward(params, X)
             return D / 2, lambda G: backward(G / 2)
 
-    assert is_compiled(Objective(Euclidean(), Margin()))
-    assert not is_compiled(Objective(Halved(), Margin()))
+    assert is_compiled(problem(Euclidean(), Margin())[0])
+    assert not is_compiled(problem(Halved(), Margin())[0])
+
+
+def test_numba_still_honours_the_private_option_of_lean_kernels():
+    def first(values):
+        return values[0]
+
+    def allocating(values):
+        return np.zeros(3)[0] + values[0]
+
+    first.__module__ = allocating.__module__ = "__main__"  # so that nothing is cached
+    assert lean_kernel(first)(np.ones(1)) == 1
+    assert kernel(allocating)(np.ones(1)) == 1
+    with pytest.raises(TypingError):
+        lean_kernel(allocating)(np.ones(1))

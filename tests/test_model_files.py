@@ -9,9 +9,10 @@ import pytest
 from helpers import ROOT, blobs, is_binary
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from released_parts import OwnBoth, OwnDistance
 from sklearn.exceptions import NotFittedError
 
-from lvqbook import GLVQ, RSLVQ, list_variants, load, make_variant, register_variant, save
+from lvqbook import GLVQ, LGMLVQ, RSLVQ, list_variants, load, make_variant, register_variant, save
 
 FIXTURES = ROOT / "tests/fixtures/format-1"
 X, Y = blobs()
@@ -59,6 +60,47 @@ def test_format_1_still_opens(name):
     np.testing.assert_allclose(model.predict_proba(rows)[:, 1], expected["proba"][name], atol=1e-9)
     epochs = model.n_iter_
     assert model.partial_fit(rows, model.predict(rows)).n_iter_ == epochs + 1
+
+
+ANSWERS = [
+    pytest.param(path.parent / f"{name}.npz", answers, id=f"{path.parent.name}-{name}")
+    for path in sorted(FIXTURES.parent.glob("format-*/answers.json"))
+    for name, answers in json.loads(path.read_text()).items()
+]
+
+
+@pytest.mark.parametrize(("path", "answers"), ANSWERS)
+def test_every_format_gives_its_writers_answers_and_trains_on(path, answers):
+    register_variant("own-distance")(OwnDistance)
+    register_variant("own-both")(OwnBoth)
+    model, rows = load(path), pd.DataFrame(answers["rows"])
+    assert model.predict(rows).tolist() == answers["labels"]
+    np.testing.assert_allclose(model.distances(rows), answers["distances"], rtol=1e-9)
+    model.partial_fit(rows, answers["labels"])
+    np.testing.assert_allclose(model.distances(rows), answers["trained_on"], rtol=1e-7)
+
+
+def test_a_setting_changed_after_the_fit_does_not_spoil_the_file(tmp_path):
+    model = LGMLVQ(2).fit(X, Y).set_params(rank=1, matrix_per="class")
+    save(model, tmp_path / "m")
+    assert np.array_equal(load(tmp_path / "m").distances(X), model.distances(X))
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("distance.owner", np.array([0, 7])),
+        ("distance.omega", np.ones((2, 4, 3))),
+        ("labels", np.array([1, 0])),
+        ("prototypes", np.full((2, 4), np.nan)),
+    ],
+)
+def test_arrays_that_do_not_fit_are_refused(tmp_path, key, value):
+    model = LGMLVQ().fit(X, Y)
+    model._state.arrays[key] = value
+    save(model, tmp_path / "m")
+    with pytest.raises(ValueError, match="do not fit"):
+        load(tmp_path / "m")
 
 
 @pytest.mark.parametrize("source", [np.random.RandomState, np.random.default_rng])
@@ -115,11 +157,10 @@ def rewrite(path, header=None, **members):
         (lambda p: p.write_bytes(b""), "truncated"),
         (lambda p: p.write_text("a,b\n1,2\n"), "not an lvqbook model"),
         (lambda p: np.savez(p, x=X), "not an lvqbook model"),
-        (lambda p: rewrite(p, {"version": 2}), "version 2, from a newer"),
+        (lambda p: rewrite(p, {"version": 99}), "version 99, from a newer"),
         (lambda p: rewrite(p, {"variant": "os.system"}), "'os.system'.*not registered"),
         (lambda p: rewrite(p, {"attributes": {"dict": [["predict", 1]]}}), "overwrite"),
         (lambda p: rewrite(p, a0=np.array([print, 1], object)), "does not unpack to the size"),
-        (lambda p: rewrite(p, a0=np.arange(2)[::-1], a6=np.full((2, 4), np.nan)), "do not fit"),
         (lambda p: rewrite(p, a0=np.zeros(999)), "does not unpack to the size"),
         (lambda p: rewrite(p, a0=np.zeros(10**7)), "would unpack to 80,"),
     ],

@@ -1,5 +1,6 @@
 """The public names, signatures and flags. `python tests/test_public_api.py` prints them."""
 
+import ast
 import dataclasses
 import inspect
 
@@ -13,15 +14,17 @@ from lvqbook.validation.mv import MutationResult
 
 
 def signature(function):
+    if hasattr(function, "_fields"):
+        return f"({', '.join(function._fields)})"
     parameters = inspect.signature(function).parameters.values()
-    return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
+    shown = str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
+    return shown.replace("<factory>", "...")
 
 
 def members(kind):
-    parts = kind in (lvqbook.Distance, lvqbook.Cost)  # what they inherit is internal
-    ours = [kind] if parts else [base for base in kind.__mro__ if "lvqbook" in base.__module__]
-    names = {name for base in ours for name in vars(base) if not name.startswith("_")}
-    for name in sorted(names - {"online_code", "regularization"}):
+    parts = kind in (lvqbook.Distance, lvqbook.Cost)
+    ours = [base for base in kind.__mro__ if "lvqbook" in base.__module__]
+    for name in sorted({name for base in ours for name in vars(base) if not name.startswith("_")}):
         value = getattr(kind, name)
         if inspect.isfunction(value) and not name.endswith("_request"):
             yield name + signature(value)
@@ -48,6 +51,32 @@ def surface():
 
 def test_the_public_surface_is_as_pinned():
     assert list(surface()) == (ROOT / "tests/fixtures/public_api.txt").read_text().splitlines()
+
+
+def promises(lines):
+    """Each thing that a program can rely on: a name, a flag, a parameter's place and default."""
+    for line in map(str.strip, lines):
+        if line.startswith("lvqbook "):
+            yield from ((line.split()[1], flag) for flag in line.split()[2:])
+        elif ": " in line:
+            title, names = line.split(": ")
+            yield from ((title, name) for name in names.split(", "))
+        else:
+            name, _, rest = line.partition("(")
+            arguments = ast.parse(f"def f({rest or ')'}: pass").body[0].args
+            placed = arguments.posonlyargs + arguments.args
+            defaults = [None] * (len(placed) - len(arguments.defaults)) + arguments.defaults
+            yield name
+            yield from ((name, a.arg, k) for k, a in enumerate(placed))
+            pairs = zip(
+                placed + arguments.kwonlyargs, defaults + arguments.kw_defaults, strict=True
+            )
+            yield from ((name, a.arg, default and ast.unparse(default)) for a, default in pairs)
+
+
+def test_nothing_released_has_gone_or_changed():
+    released = (ROOT / "tests/fixtures/released_api.txt").read_text().splitlines()
+    assert set(promises(released)) - set(promises(surface())) == set()
 
 
 if __name__ == "__main__":

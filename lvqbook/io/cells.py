@@ -6,7 +6,7 @@
 __all__ = ['Cell', 'Grid', 'GAPS', 'TableNotice', 'readings', 'is_gap', 'tidy', 'spelled', 'split_text', 'split_workbook',
            'split']
 
-# %% ../../nbs/io/cells.ipynb #b2ab33d9
+# %% ../../nbs/io/cells.ipynb #4b68cf16
 import codecs
 import csv
 import io
@@ -19,7 +19,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from ..core.inputs import listing, warn
+from ..arguments import listing, warn
 
 # %% ../../nbs/io/cells.ipynb #96bc9594
 class TableNotice(UserWarning):

@@ -5,14 +5,14 @@
 # %% auto #0
 __all__ = ['Layout', 'is_numeric', 'find_layout']
 
-# %% ../../nbs/io/layout.ipynb #e1966fe0
+# %% ../../nbs/io/layout.ipynb #79e0c3ec
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..core.inputs import listing, warn
+from ..arguments import listing, warn
 from .cells import Cell, Grid, TableNotice, is_gap, readings, spelled, tidy
 
 # %% ../../nbs/io/layout.ipynb #77f60a57

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_table', 'read_features']
 
-# %% ../../nbs/io/tables.ipynb #863696c7
+# %% ../../nbs/io/tables.ipynb #c865ccfc
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,11 +16,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..core.inputs import check_option, listing, warn
-from ..core.parts import Array
+from ..arguments import check_option, listing, warn
 from .cells import Cell, TableNotice, is_gap, readings, spelled, split, tidy
 from .layout import Layout, find_layout, is_numeric
 from .writing import PathLike
+from ..runtime import Array
 
 if TYPE_CHECKING:
     import pandas as pd

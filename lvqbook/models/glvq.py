@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['GLVQ']
 
-# %% ../../nbs/models/glvq.ipynb #5ffd370c
+# %% ../../nbs/models/glvq.ipynb #64323ff1
 from ..core.classifier import PrototypeClassifier
-from ..core.costs import Cost, Margin
+from ..parts.contract import Cost
+from ..parts.margin import Margin
 from ..registry import register_variant
 
 # %% ../../nbs/models/glvq.ipynb #27a97736

@@ -5,42 +5,50 @@
 # %% auto #0
 __all__ = ['GlobalMatrixModel', 'GMLVQ']
 
-# %% ../../nbs/models/gmlvq.ipynb #9935d229
+# %% ../../nbs/models/gmlvq.ipynb #db0e979b
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
-from ..core.classifier import PrototypeClassifier, frozen
-from ..core.distances import Matrix
-from ..core.parts import Array, Distance, Params
+from ..core.classifier import PrototypeClassifier
+from ..core.predicting import frozen, in_chunks
 from .glvq import GLVQ
+from ..parts.contract import Arrays, Distance
+from ..parts.distances import Matrix
+from ..parts.sparsity import SparseMatrix
 from ..registry import register_variant
+from ..runtime import Array
 
-# %% ../../nbs/models/gmlvq.ipynb #8a8862be
+# %% ../../nbs/models/gmlvq.ipynb #c97f9c90
 class GlobalMatrixModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PrototypeClassifier):
     """The parameters, attributes and `transform` of a model with one matrix."""
 
     rank: int | None = None
     regularization: float = 0.0
+    sparsity: float = 0.0
 
     def make_distance(self) -> Distance:
-        return Matrix(self.rank, self.regularization)
+        if self.sparsity == 0:
+            return Matrix(self.rank, self.regularization)
+        return SparseMatrix(self.rank, self.regularization, self.sparsity)
 
     def transform(self, X: ArrayLike) -> Array:
         """The rows (or their z-scores) times Ωᵀ: there, the model's distance is Euclidean."""
         scaling = self._fitted().scaling
         shift = (scaling.centre - scaling.origin) / scaling.spread
 
-        def project(params: Params, Z: Array) -> Array:
-            omega = params["omega"][0]
+        def project(arrays: Arrays, Z: Array) -> Array:
+            omega = arrays["distance.omega"][0]
+            if self.missing == "skip":  # a row needs a place: its gaps stand at the mean
+                Z = np.where(np.isnan(Z), scaling.inward(scaling.mean).astype(Z.dtype), Z)
             return np.asarray(Z @ omega.T * scaling.unit + omega @ shift, dtype=Z.dtype)
 
-        return self._in_chunks(X, project)
+        return in_chunks(self, X, project)
 
     @property
     def omega_(self) -> Array:
-        return frozen(self.learned("omega")[0])
+        return frozen(self.learned("distance.omega")[0])
 
     @property
     def relevance_matrix_(self) -> Array:
@@ -72,6 +80,8 @@ class GMLVQ(GlobalMatrixModel, GLVQ):
         The rows of Ω. None is one per feature.
     regularization : float
         The weight of −½ log det(ΩΩᵀ), which keeps Ω from collapsing onto a few directions.
+    sparsity : float
+        A penalty that sets whole features' relevance to exactly 0. Try 0.003 to 0.1.
 
     Attributes
     ----------

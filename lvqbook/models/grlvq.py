@@ -5,19 +5,26 @@
 # %% auto #0
 __all__ = ['GRLVQ']
 
-# %% ../../nbs/models/grlvq.ipynb #280faafd
-from ..core.classifier import frozen
-from ..core.distances import Diagonal
-from ..core.parts import Array, Distance
+# %% ../../nbs/models/grlvq.ipynb #bd1663f2
+from ..core.predicting import frozen
 from .glvq import GLVQ
+from ..parts.contract import Distance
+from ..parts.distances import Diagonal
+from ..parts.sparsity import SparseDiagonal
 from ..registry import register_variant
+from ..runtime import Array
 
-# %% ../../nbs/models/grlvq.ipynb #2666c13c
+# %% ../../nbs/models/grlvq.ipynb #296f1300
 @register_variant("grlvq")
 class GRLVQ(GLVQ):
     """GLVQ with a learned relevance for each feature.
 
-    Takes the parameters of `GLVQ`.
+    Takes the parameters of `GLVQ`, and this.
+
+    Parameters
+    ----------
+    sparsity : float
+        A penalty that sets whole features' relevance to exactly 0. Try 0.003 to 0.1.
 
     Attributes
     ----------
@@ -25,9 +32,11 @@ class GRLVQ(GLVQ):
         The relevances. They sum to 1.
     """
 
+    sparsity: float = 0.0
+
     def make_distance(self) -> Distance:
-        return Diagonal()
+        return Diagonal() if self.sparsity == 0 else SparseDiagonal(self.sparsity)
 
     @property
     def feature_importances_(self) -> Array:
-        return frozen(self.learned("diagonal")[0, 0] ** 2)
+        return frozen(self.learned("distance.diagonal")[0, 0] ** 2)

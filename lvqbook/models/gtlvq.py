@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['GTLVQ']
 
-# %% ../../nbs/models/gtlvq.ipynb #07ba9fed
-from ..core.local_distances import Tangent
-from ..core.parts import Array, Distance
+# %% ../../nbs/models/gtlvq.ipynb #484313fe
 from .glvq import GLVQ
+from ..parts.contract import Distance
+from ..parts.local_distances import Tangent
 from ..registry import register_variant
+from ..runtime import Array
 
-# %% ../../nbs/models/gtlvq.ipynb #3e30f34c
+# %% ../../nbs/models/gtlvq.ipynb #17548c65
 @register_variant("gtlvq")
 class GTLVQ(GLVQ):
     """GLVQ whose prototypes are planes.
@@ -37,4 +38,4 @@ class GTLVQ(GLVQ):
 
     @property
     def tangents_(self) -> Array:
-        return self.learned("tangents").transpose(0, 2, 1)
+        return self.learned("distance.tangents").transpose(0, 2, 1)

@@ -5,20 +5,22 @@
 # %% auto #0
 __all__ = ['Kohonen', 'LVQ1', 'LVQ21', 'LVQ3']
 
-# %% ../../nbs/models/kohonen.ipynb #8c323a74
+# %% ../../nbs/models/kohonen.ipynb #51546b38
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 from scipy.special import softmax
 
+from ..arguments import check_number
 from ..core.classifier import PrototypeClassifier
-from ..core.costs import TINY, Cost
-from ..core.inputs import check_number
-from ..core.parts import Array, Params
+from ..parts.contract import Arrays, Cost, LossScale, Owned, Params
+from ..parts.online_kernels import KOHONEN, Twin
+from ..parts.probabilities import TINY
 from ..registry import register_variant
+from ..runtime import Array
 
-# %% ../../nbs/models/kohonen.ipynb #fb9ed465
+# %% ../../nbs/models/kohonen.ipynb #25e4cd7f
 @dataclass
 class Kohonen(Cost):
     """LVQ1, or with `pairs` LVQ2.1, or with an `epsilon` too, LVQ3."""
@@ -27,24 +29,27 @@ class Kohonen(Cost):
     window: float = 0.3
     epsilon: float = 0.0
     solvers = ("sgd",)
-    degree = 2
-    online_code = 2
 
     def __post_init__(self) -> None:
         check_number("window", self.window, most=1)
         check_number("epsilon", self.epsilon, least=0, most=1)
 
-    def online_settings(self, params: Params) -> list[float]:
-        return [self.pairs, ((1 - self.window) / (1 + self.window)) ** 2, self.epsilon]
+    @property
+    def least_ratio(self) -> float:
+        """The ratio of squared distances at the window's edge."""
+        return ((1 - self.window) / (1 + self.window)) ** 2
+
+    def compiled_twin(self, params: Params) -> Twin:
+        return Twin(KOHONEN, settings=(self.pairs, self.least_ratio, self.epsilon))
 
     def forward(
         self, params: Params, D: Array, y: Array, weights: Array
-    ) -> tuple[float, Array, Params]:
+    ) -> tuple[float, Array, Arrays]:
         nearest = np.argsort(D, axis=1, kind="stable")[:, :2]
         d, right = np.take_along_axis(D, nearest, axis=1), params["labels"][nearest] == y[:, None]
         slopes = np.where(right, 0.5, -0.5)
         if self.pairs:
-            inside = d[:, 0] > self.online_settings(params)[1] * d[:, 1]
+            inside = d[:, 0] > self.least_ratio * d[:, 1]
             contested = inside & (right[:, 0] != right[:, 1])
             slopes *= (contested + self.epsilon * right.all(axis=1))[:, None]
         else:
@@ -53,19 +58,23 @@ class Kohonen(Cost):
         np.put_along_axis(G, nearest, slopes * weights[:, None], axis=1)
         return float(np.vdot(G, D)), G, {}
 
-    def start(self, params: Params, D: Array, y: Array, weights: Array) -> Params:
+    def start(self, params: Params, D: Array, y: Array, weights: Array) -> Arrays:
         # Between unequal classes LVQ1's boundary has further to go. The pair rules would drift.
         shares = np.bincount(y, weights)
         haste = np.clip(shares.max() / shares.min() / 2, 1, 10)
-        return {"haste": np.array(1.0 if self.pairs else haste)}
+        return {"haste": np.array(1.0 if self.pairs else haste), "offsets": np.zeros(len(shares))}
+
+    def declare(self, params: Params) -> dict[str, Owned]:
+        per_class = params.context.classes.shape
+        return {"haste": Owned(False, shape=()), "offsets": Owned(False, shape=per_class)}
 
     def scores(self, params: Params, D: Array) -> Array:
-        return np.asarray(super().scores(params, D) + params.get("offsets", 0.0))
+        return np.asarray(super().scores(params, D) + params["offsets"])
 
     def calibrate(self, params: Params, D: Array, y: Array, weights: Array, inertia: float) -> None:
-        offsets = params.pop("offsets", np.zeros(len(params["class_weight"])))
+        offsets, params["offsets"] = params["offsets"], np.zeros_like(params["offsets"])
         super().calibrate(params, D, y, weights, inertia)
-        if np.ptp(params["class_weight"]) and not inertia:
+        if np.ptp(params.context.class_weight) and not inertia:
             scores, shares = self.scores(params, D), np.bincount(y, weights)
             for _ in range(30):
                 offsets = offsets + np.log(
@@ -73,12 +82,12 @@ class Kohonen(Cost):
                 )
         params["offsets"] = offsets
 
-    def sensitivity(self, params: Params) -> float:
-        # Overstated on purpose: it limits how far a whole fit can carry a prototype, the more
-        # so where one prototype has to stand for a whole class.
-        labels = params["labels"]
-        per_class = len(labels) / (labels[-1] + 1)
-        return float(5 * (params["n_rows"] / len(labels)) ** 0.5 / per_class**1.5 / params["haste"])
+    def loss_scale(self, params: Params) -> LossScale:
+        # The slope is overstated on purpose: that limits how far a whole fit can carry a
+        # prototype, the more so where one prototype has to stand for a whole class.
+        m, context = len(params["labels"]), params.context
+        slope = 5 * (context.n_rows / m) ** 0.5 / (m / len(context.classes)) ** 1.5
+        return LossScale(float(slope / params["haste"]), length=2)
 
 # %% ../../nbs/models/kohonen.ipynb #b9b959ff
 @register_variant("lvq1")

@@ -5,16 +5,18 @@
 # %% auto #0
 __all__ = ['LocalMatrixModel', 'LGMLVQ']
 
-# %% ../../nbs/models/lgmlvq.ipynb #2562e7c9
+# %% ../../nbs/models/lgmlvq.ipynb #412c5100
 import numpy as np
 
-from ..core.classifier import PrototypeClassifier, frozen
-from ..core.local_distances import LocalMatrix
-from ..core.parts import Array, Distance
+from ..core.classifier import PrototypeClassifier
+from ..core.predicting import frozen
 from .glvq import GLVQ
+from ..parts.contract import Distance
+from ..parts.local_distances import LocalMatrix
 from ..registry import register_variant
+from ..runtime import Array
 
-# %% ../../nbs/models/lgmlvq.ipynb #d68ca491
+# %% ../../nbs/models/lgmlvq.ipynb #28e66766
 class LocalMatrixModel(PrototypeClassifier):
     """The parameters and attributes of a model with several matrices."""
 
@@ -27,7 +29,7 @@ class LocalMatrixModel(PrototypeClassifier):
 
     @property
     def omega_(self) -> Array:
-        return self.learned("omega")
+        return self.learned("distance.omega")
 
     @property
     def relevance_matrix_(self) -> Array:
@@ -42,7 +44,7 @@ class LocalMatrixModel(PrototypeClassifier):
 class LGMLVQ(LocalMatrixModel, GLVQ):
     """GLVQ with a learned matrix for each prototype or each class.
 
-    Takes the parameters of `GMLVQ`, and this.
+    Takes the parameters of `GMLVQ` but for `sparsity`, and this.
 
     Parameters
     ----------

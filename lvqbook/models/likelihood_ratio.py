@@ -5,19 +5,22 @@
 # %% auto #0
 __all__ = ['LikelihoodRatio', 'predict_or_reject', 'RejectCurve', 'reject_curve']
 
-# %% ../../nbs/models/likelihood_ratio.ipynb #cd7ccf07
+# %% ../../nbs/models/likelihood_ratio.ipynb #ed406a7f
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.costs import nearness
-from ..core.inputs import as_labels, check_number, check_option, listing
-from ..core.parts import Array, Params
+from ..arguments import check_number, check_option, listing
+from ..features.labels import as_labels
 from .sigma import AdaptiveMixture
+from ..parts.contract import Params
+from ..parts.online_kernels import MIXTURE, Twin
+from ..parts.probabilities import nearness
+from ..runtime import Array
 
-# %% ../../nbs/models/likelihood_ratio.ipynb #7f779af1
+# %% ../../nbs/models/likelihood_ratio.ipynb #a1c690f5
 @dataclass
 class LikelihoodRatio(AdaptiveMixture):
     """The RSLVQ cost with its choice of decision rule."""
@@ -36,6 +39,9 @@ class LikelihoodRatio(AdaptiveMixture):
             "likelihood_ratio": self.scores(params, D),
             "nearest": nearness(D, params["labels"]),
         }
+
+    def compiled_twin(self, params: Params) -> Twin:
+        return Twin(MIXTURE, "log_sigma2")
 
 # %% ../../nbs/models/likelihood_ratio.ipynb #09033f30
 def _confidence(model: Any, X: ArrayLike) -> tuple[Array, Array]:

@@ -5,18 +5,18 @@
 # %% auto #0
 __all__ = ['best_cut', 'SmoothAUC', 'ROCLVQ']
 
-# %% ../../nbs/models/roclvq.ipynb #18329c41
+# %% ../../nbs/models/roclvq.ipynb #66020999
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.utils import Tags
 
+from ..arguments import check_number
 from ..core.classifier import PrototypeClassifier
-from ..core.costs import Cost, automatic_beta, margins
-from ..core.inputs import check_number
-from ..core.parts import Array, Params
-from ..core.runtime import kernel
+from ..parts.contract import Arrays, Cost, Owned, Params
+from ..parts.margin import automatic_beta, margins
+from ..parts.probabilities import CALIBRATION
 from ..registry import register_variant
+from ..runtime import Array, kernel
 
 # %% ../../nbs/models/roclvq.ipynb #ea8e23c2
 @kernel
@@ -40,7 +40,7 @@ def _score(params: Params, D: Array) -> Array:
     """s(x) is the GLVQ margin that the row would have if it were negative."""
     return margins(D, np.zeros(len(D), np.intp), params["labels"])[0]
 
-# %% ../../nbs/models/roclvq.ipynb #7abbfc67
+# %% ../../nbs/models/roclvq.ipynb #d076206d
 def best_cut(s: Array, y: Array, weights: Array) -> float:
     """The threshold on `s` with the least weighted error."""
     values, place = np.unique(s, return_inverse=True)
@@ -57,18 +57,22 @@ class SmoothAUC(Cost):
     beta: float | str = "auto"
     threshold: float | str = "auto"
     solvers = ("lbfgs", "adam")
+    two_classes_only = True
 
     def __post_init__(self) -> None:
         check_number("beta", self.beta, most=500, also=("auto",))
         check_number("threshold", self.threshold, least=-1, most=1, also=("auto",))
 
-    def start(self, params: Params, D: Array, y: Array, weights: Array) -> Params:
+    def start(self, params: Params, D: Array, y: Array, weights: Array) -> Arrays:
         beta = automatic_beta(params, _score(params, D), weights)
         return {"beta": np.minimum(beta, 500), "threshold": np.array(0.0)}
 
+    def declare(self, params: Params) -> dict[str, Owned]:
+        return dict.fromkeys(("beta", "threshold"), Owned(learned=False, shape=()))
+
     def forward(
         self, params: Params, D: Array, y: Array, weights: Array
-    ) -> tuple[float, Array, Params]:
+    ) -> tuple[float, Array, Arrays]:
         beta = float(params["beta"] if self.beta == "auto" else self.beta)
         s, backward = margins(D, np.zeros_like(y), params["labels"])
         sides = [np.flatnonzero(y == 1), np.flatnonzero(y == 0)]
@@ -83,7 +87,7 @@ class SmoothAUC(Cost):
         return float(params["threshold"] if self.threshold == "auto" else self.threshold)
 
     def scores(self, params: Params, D: Array) -> Array:
-        above = (_score(params, D) - self.cut(params)) / params.get("temperature", 1.0)
+        above = (_score(params, D) - self.cut(params)) / params.get(CALIBRATION, np.ones(1))[0]
         return np.column_stack([np.zeros_like(above), above])
 
     def calibrate(self, params: Params, D: Array, y: Array, weights: Array, inertia: float) -> None:
@@ -92,7 +96,7 @@ class SmoothAUC(Cost):
             params["threshold"] = np.array((inertia * params["threshold"] + found) / (inertia + 1))
         super().calibrate(params, D, y, weights, inertia)
 
-# %% ../../nbs/models/roclvq.ipynb #37ecfcfd
+# %% ../../nbs/models/roclvq.ipynb #e43055dd
 @register_variant("roclvq")
 class ROCLVQ(PrototypeClassifier):
     """LVQ for two classes that maximises a smooth area under the ROC curve.
@@ -121,9 +125,4 @@ class ROCLVQ(PrototypeClassifier):
 
     @property
     def threshold_(self) -> float:
-        return self.make_cost().cut(self._fitted().params)
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
+        return float(self.learned("cost.threshold") if self.threshold == "auto" else self.threshold)

@@ -5,17 +5,19 @@
 # %% auto #0
 __all__ = ['RSLVQ', 'MRSLVQ', 'LMRSLVQ']
 
-# %% ../../nbs/models/rslvq.ipynb #fcddedd5
-from ..core.classifier import PrototypeClassifier, frozen
-from ..core.costs import Cost
-from ..core.parts import Array
+# %% ../../nbs/models/rslvq.ipynb #c09f38b5
+import numpy as np
+
+from ..core.classifier import PrototypeClassifier
+from ..core.predicting import frozen
 from .gmlvq import GlobalMatrixModel
 from .lgmlvq import LocalMatrixModel
 from .likelihood_ratio import LikelihoodRatio
-from .sigma import variances
+from ..parts.contract import Cost
 from ..registry import register_variant
+from ..runtime import Array
 
-# %% ../../nbs/models/rslvq.ipynb #b6a68b0a
+# %% ../../nbs/models/rslvq.ipynb #c9fb8278
 @register_variant("rslvq")
 class RSLVQ(PrototypeClassifier):
     """Robust Soft LVQ that learns its own σ² and decides by the likelihood ratio.
@@ -58,15 +60,15 @@ class RSLVQ(PrototypeClassifier):
 
     @property
     def sigma2_(self) -> Array:
-        return frozen(variances(self._fitted().params))
+        return frozen(self.in_units("cost.log_sigma2") * np.ones(len(self.learned("labels"))))
 
 
 @register_variant("mrslvq")
 class MRSLVQ(GlobalMatrixModel, RSLVQ):
     """RSLVQ with a learned matrix.
 
-    Takes the parameters of `RSLVQ`, and has the `rank`, `regularization`, `transform` and
-    attributes of `GMLVQ`.
+    Takes the parameters of `RSLVQ`, and has the `rank`, `regularization`, `sparsity`,
+    `transform` and attributes of `GMLVQ`.
     """
 
 

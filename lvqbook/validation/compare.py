@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Comparison', 'compare']
 
-# %% ../../nbs/validation/compare.ipynb #332ca24a
+# %% ../../nbs/validation/compare.ipynb #524c92a3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,9 +16,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from sklearn.utils import get_tags
 
-from ..core.inputs import Seed, SmallClassWarning, check_option, draw_seed, listing, warn
-from ..core.parts import Array
+from ..arguments import Seed, SmallClassWarning, check_option, draw_seed, listing, warn
 from ..registry import list_variants
+from ..runtime import Array
 from .candidates import evaluate, make_folds, make_holdout, rank
 from .jobs import Note, isolated, prepare, relay, run_jobs
 from .mv import Scoring, make_trial

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Note', 'prepare', 'isolated', 'relay', 'run_jobs']
 
-# %% ../../nbs/validation/jobs.ipynb #d9f69384
+# %% ../../nbs/validation/jobs.ipynb #35c4523c
 import re
 import threading
 import warnings
@@ -18,9 +18,9 @@ from joblib import Parallel, delayed
 from sklearn import config_context, get_config
 from sklearn.base import clone
 
-from ..core.inputs import warn
-from ..core.runtime import Shared, one_thread
+from ..arguments import warn
 from ..registry import make_variant
+from ..runtime import Shared, one_thread
 
 # %% ../../nbs/validation/jobs.ipynb #f90b50b4
 def prepare(estimator: Any, seed: int) -> Any:

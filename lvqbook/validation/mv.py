@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Scoring', 'mv_score', 'MutationResult', 'Trial', 'make_trial', 'mutation_validate']
 
-# %% ../../nbs/validation/mv.ipynb #8583f3d3
+# %% ../../nbs/validation/mv.ipynb #e906b44c
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,8 +16,9 @@ from sklearn.base import clone
 from sklearn.metrics import get_scorer
 from sklearn.utils import check_consistent_length
 
-from ..core.inputs import Seed, as_labels, check_number, draw_seed, warn
-from ..core.parts import Array
+from ..arguments import Seed, check_number, draw_seed, warn
+from ..features.labels import as_labels
+from ..runtime import Array
 from .jobs import prepare, relay, run_jobs
 from .perturbation import mutate_labels
 

@@ -5,16 +5,17 @@ r"""Change exactly $k = \operatorname{round}(\varphi N)$ labels, each to another
 # %% auto #0
 __all__ = ['Scheme', 'SELECTIONS', 'SWAPS', 'register_selection', 'register_swap', 'mutate_labels']
 
-# %% ../../nbs/validation/perturbation.ipynb #95ce1416
+# %% ../../nbs/validation/perturbation.ipynb #d4fd0ff0
 from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..core.inputs import Seed, as_labels, check_number, draw_seed, find_classes, listing
-from ..core.parts import Array
+from ..arguments import Seed, check_number, draw_seed, listing
+from ..features.labels import as_labels, find_classes
 from ..registry import Registry
+from ..runtime import Array
 
 # %% ../../nbs/validation/perturbation.ipynb #8f120b10
 Scheme = Callable[[Array, int, np.random.Generator], Array]

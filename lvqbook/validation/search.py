@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MutationSearch']
 
-# %% ../../nbs/validation/search.ipynb #3eaee534
+# %% ../../nbs/validation/search.ipynb #c6006390
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from typing import Any, Self, TypeVar, cast
@@ -19,7 +19,7 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.inputs import Seed, draw_seed
+from ..arguments import Seed, draw_seed
 from ..registry import make_variant
 from .candidates import evaluate, rank
 from .jobs import isolated, prepare, relay, run_jobs

@@ -11,7 +11,7 @@ import re
 import textwrap
 from typing import Any
 
-# %% ../../nbs/view/api_pages.ipynb #756f1840
+# %% ../../nbs/view/api_pages.ipynb #a37633f4
 def _signature(thing: Any) -> str:
     signature = inspect.signature(thing)
     bare = [
@@ -29,13 +29,22 @@ def _table(title: str, section: str) -> str:
     return "\n".join(rows)
 
 
+def _methods(thing: Any) -> dict[str, Any]:
+    """A class's own members. The base classifier's are spread over the layers of the core."""
+    if not inspect.isclass(thing):
+        return {}
+    layered = thing.__module__.startswith("lvqbook.core")
+    layers = [kind for kind in thing.__mro__ if layered and "lvqbook" in kind.__module__]
+    return {name: member for kind in layers or [thing] for name, member in vars(kind).items()}
+
+
 def describe(thing: Any) -> str:
     """A function's or a class's entry, in Markdown, with the methods that the class defines."""
     text, *sections = re.split(r"\n\n(\w+)\n-+\n", inspect.getdoc(thing) or "")
     call = textwrap.fill(_signature(thing), 80, subsequent_indent="    ")
     parts = [f"### {thing.__name__}", f"~~~python\n{call}\n~~~", text]
     parts += map(_table, sections[::2], sections[1::2])
-    for name, method in vars(thing).items() if inspect.isclass(thing) else ():
+    for name, method in _methods(thing).items():
         if inspect.isfunction(method) and method.__doc__ and not name.startswith("_"):
             parts.append(f"`.{_signature(method)}`\n: {' '.join(method.__doc__.split())}")
     return "\n\n".join(parts)

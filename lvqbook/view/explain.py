@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['plot_prototypes', 'plot_prototype_images', 'plot_relevances', 'plot_relevance_matrix']
 
-# %% ../../nbs/view/explain.ipynb #4ab7eb1d
+# %% ../../nbs/view/explain.ipynb #a23e6521
 from math import isqrt
 from typing import Any
 
 import numpy as np
 
-from ..core.inputs import encode
+from ..features.labels import encode
 from lvqbook.view.style import (
     Axes,
     MaybeAxes,

@@ -5,13 +5,13 @@
 # %% auto #0
 __all__ = ['plot_decision_regions', 'plot_likelihood_ratio', 'plot_projection', 'ring_changed', 'plot_mutation']
 
-# %% ../../nbs/view/maps.ipynb #f5549de6
+# %% ../../nbs/view/maps.ipynb #5ebf4f9f
 from typing import Any
 
 import numpy as np
 
-from ..core.inputs import encode
-from ..core.parts import Array
+from ..features.labels import encode
+from ..runtime import Array
 from lvqbook.view.style import (
     Axes,
     MaybeAxes,

@@ -5,12 +5,13 @@
 # %% auto #0
 __all__ = ['plot_history', 'plot_reject_curve', 'plot_complexity']
 
-# %% ../../nbs/view/scores.ipynb #a9cc54bc
+# %% ../../nbs/view/scores.ipynb #f0364c8b
 from typing import Any
 
 import numpy as np
 
-from ..core.inputs import check_option, encode
+from ..arguments import check_option
+from ..features.labels import encode
 from ..models.likelihood_ratio import reject_curve
 from .style import Axes, MaybeAxes, axes, colour, legend, marker, require, text
 

@@ -6,14 +6,14 @@
 __all__ = ['Axes', 'MaybeAxes', 'colour', 'marker', 'axes', 'text', 'feature_names', 'require', 'scatter_classes',
            'scatter_prototypes', 'legend']
 
-# %% ../../nbs/view/style.ipynb #7d4c8f3d
+# %% ../../nbs/view/style.ipynb #38429d64
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from ..core.inputs import listing
-from ..core.parts import Array
+from ..arguments import listing
+from ..runtime import Array
 
 if TYPE_CHECKING:
     import matplotlib.axes
