@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['GLVQ', 'GRLVQ', 'GMLVQ', 'LGMLVQ', 'GTLVQ', 'RSLVQ', 'MRSLVQ', 'LMRSLVQ', 'ROCLVQ', 'LVQ1', 'LVQ21', 'LVQ3',
            'mutate_labels', 'mutation_validate', 'compare', 'MutationSearch', 'predict_or_reject', 'reject_curve',
-           'PrototypeClassifier', 'Distance', 'Cost', 'Solver', 'Owned', 'LossScale', 'register_variant',
-           'list_variants', 'make_variant', 'check_variant', 'register_selection', 'register_swap', 'save', 'load',
-           'read_table', 'datasets', 'plot_decision_regions', 'plot_likelihood_ratio', 'plot_projection',
-           'plot_mutation', 'plot_prototypes', 'plot_prototype_images', 'plot_relevances', 'plot_relevance_matrix',
-           'plot_history', 'plot_complexity', 'plot_reject_curve', 'model_explorer', 'mv_explorer']
+           'explain', 'counterfactual', 'PrototypeClassifier', 'Distance', 'Cost', 'Solver', 'Owned', 'LossScale',
+           'register_variant', 'list_variants', 'make_variant', 'check_variant', 'register_selection', 'register_swap',
+           'save', 'load', 'read_table', 'datasets', 'plot_decision_regions', 'plot_likelihood_ratio',
+           'plot_projection', 'plot_mutation', 'plot_prototypes', 'plot_prototype_images', 'plot_relevances',
+           'plot_relevance_matrix', 'plot_explanation', 'plot_history', 'plot_complexity', 'plot_reject_curve',
+           'model_explorer', 'mv_explorer']
 
-# %% ../nbs/reference.ipynb #e0ffa6f2
+# %% ../nbs/reference.ipynb #1f191d46
 from . import datasets
 from .checks import check_variant
 from .core.classifier import PrototypeClassifier
@@ -28,12 +29,15 @@ from .models.roclvq import ROCLVQ
 from .models.rslvq import LMRSLVQ, MRSLVQ, RSLVQ
 from .parts.contract import Cost, Distance, LossScale, Owned
 from .parts.solver import Solver
+from .reasons.counterfactual import counterfactual
+from .reasons.explain import explain
 from .registry import list_variants, make_variant, register_variant
 from .validation.compare import compare
 from .validation.mv import mutation_validate
 from .validation.perturbation import mutate_labels, register_selection, register_swap
 from .validation.search import MutationSearch
 from lvqbook.view.explain import (
+    plot_explanation,
     plot_prototype_images,
     plot_prototypes,
     plot_relevance_matrix,
@@ -48,7 +52,7 @@ from lvqbook.view.maps import (
 from .view.scores import plot_complexity, plot_history, plot_reject_curve
 from .view.widgets import model_explorer, mv_explorer
 
-# %% ../nbs/reference.ipynb #3b7f17ff
+# %% ../nbs/reference.ipynb #c8fdd8c4
 _all_ = [
     "GLVQ",
     "GRLVQ",
@@ -68,6 +72,8 @@ _all_ = [
     "MutationSearch",
     "predict_or_reject",
     "reject_curve",
+    "explain",
+    "counterfactual",
     "PrototypeClassifier",
     "Distance",
     "Cost",
@@ -92,6 +98,7 @@ _all_ = [
     "plot_prototype_images",
     "plot_relevances",
     "plot_relevance_matrix",
+    "plot_explanation",
     "plot_history",
     "plot_complexity",
     "plot_reject_curve",

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/cli.ipynb #0065a1ed
+# %% ../nbs/cli.ipynb #25820373
 import argparse
 import io
 import os
@@ -13,19 +13,24 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NoReturn
 
+import numpy as np
+
 from .arguments import check_option
+from .core.fitted import columns_of
 from .datasets import load_wdbc
 from .io.model_files import load, save
 from .io.tables import read_features, read_table
 from .io.writing import atomic, check_writable, csv_text, write_csv
+from .reasons.explain import explain
 from .registry import VARIANTS, list_variants, make_variant
 from .validation.compare import Comparison, compare
 
-# %% ../nbs/cli.ipynb #0d4fa451
+# %% ../nbs/cli.ipynb #7578f719
 def _check_outputs(inputs: Sequence[str | None], outputs: Sequence[str | None]) -> None:
     taken = [Path(path).expanduser().resolve() for path in inputs if path]
     for path in filter(None, outputs):
@@ -39,7 +44,7 @@ def _check_outputs(inputs: Sequence[str | None], outputs: Sequence[str | None]) 
         raise ValueError(f"--out writes CSV, so name the file .csv, not {outputs[0]}.")
 
 
-def _settings(variants: Sequence[str] | None, standardize: bool) -> dict[str, Any]:
+def _settings(variants: Sequence[str] | None, standardize: bool | str) -> dict[str, Any]:
     """The command's settings, less any that none of the variants takes."""
     taken: set[str] = set()
     for name in variants or list_variants():
@@ -78,14 +83,19 @@ def _compare(args: argparse.Namespace) -> None:
     elif args.target is None:
         raise ValueError("Name the column that holds the classes, with --target COLUMN.")
     else:
-        X, y = read_table(args.file, args.target, drop=args.drop, decimal=args.decimal)
+        X, y = read_table(
+            args.file, args.target, drop=args.drop, decimal=args.decimal, categories=args.categories
+        )
+    grid = list(dict.fromkeys(count for given in args.prototypes for count in given))
+    if max(grid) > max(len(X), 1000):
+        raise ValueError(f"--prototypes {max(grid)} is more than the table's {len(X)} rows.")
     variants = args.variants and [n for given in args.variants for n in given.split(",") if n]
     variants = variants and list(
         dict.fromkeys(n if n in list_variants() else n.lower() for n in variants)
     )
     report = compare(
         X, y, variants,
-        prototype_grid=list(dict.fromkeys(count for given in args.prototypes for count in given)),
+        prototype_grid=grid,
         params=_settings(variants, args.standardize), rank_by=args.rank_by,
         random_state=args.seed, n_jobs=args.jobs, verbose=sys.stderr.isatty(),
     )  # fmt: skip
@@ -108,16 +118,30 @@ def _compare(args: argparse.Namespace) -> None:
     if args.save:
         save(report.best_estimator, args.save)
 
-# %% ../nbs/cli.ipynb #e372b125
+# %% ../nbs/cli.ipynb #3e235736
+def _reasons(model: Any, X: Any) -> list[list[Any]]:
+    """For each row, the winning prototype, counted from 1, and the columns most in its favour."""
+    shares = explain(model, X)
+    values, count = shares.to_numpy(), min(3, X.shape[1])
+    rows: list[list[Any]] = [["prototype", *(f"reason_{k + 1}" for k in range(count))]]
+    for winner, own, order in zip(shares.attrs["winner"], values, np.argsort(-values), strict=True):
+        rows.append([winner + 1, *(X.columns[k] if own[k] > 0 else None for k in order[:count])])
+    return rows
+
+
 def _predict(args: argparse.Namespace) -> None:
     _check_outputs([args.model, args.file], [args.out])
     model = load(args.model)
     if not hasattr(model, "feature_names_in_"):
         raise ValueError(f"{args.model} has no column names to match. Fit it on a DataFrame.")
-    X = read_features(args.file, list(model.feature_names_in_), args.decimal)
-    rows = [["row", "label", *(f"p_{label}" for label in model.classes_)]]
-    answers = zip(X.index, model.predict(X).tolist(), model.predict_proba(X).tolist(), strict=True)
-    rows += [[line, label, *proba] for line, label, proba in answers]
+    text = {column.name for column in columns_of(model).each if column.levels is not None}
+    X = read_features(args.file, list(model.feature_names_in_), args.decimal, text, args.id)
+    rows = [[*X.index.names, "label", *(f"p_{label}" for label in model.classes_)]]
+    places = X.index if args.id else zip(X.index)
+    answers = zip(places, model.predict(X).tolist(), model.predict_proba(X).tolist(), strict=True)
+    rows += [[*place, label, *proba] for place, label, proba in answers]
+    if args.explain:
+        rows = [row + more for row, more in zip(rows, _reasons(model, X), strict=True)]
     if args.out:
         write_csv(rows, args.out)
     else:
@@ -129,7 +153,7 @@ def _variants(args: argparse.Namespace) -> None:
         summary = (VARIANTS.get(name).__doc__ or "").strip().partition("\n")[0]
         print(f"{name:<9} {summary}".rstrip())
 
-# %% ../nbs/cli.ipynb #44a62df5
+# %% ../nbs/cli.ipynb #81ebbeaf
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"lvqbook: error: {message} (see {self.prog} --help)\n")
@@ -187,6 +211,14 @@ def _parser() -> argparse.ArgumentParser:
         action="store_false",
         help="keep the features' units",
     )
+    add(
+        "--robust",
+        dest="standardize",
+        action="store_const",
+        const="robust",
+        help="tame skew and outliers",
+    )
+    add("--categories", action="store_true", help="keep columns of text as categories")
     add("--jobs", type=int, metavar="N", help="parallel workers; -1 for all cores")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
     add("--out", metavar="table.csv", help="write the ranking")
@@ -200,6 +232,8 @@ def _parser() -> argparse.ArgumentParser:
     using.add_argument("model", metavar="MODEL", help="a file from compare --save")
     using.add_argument("file", metavar="FILE", help="a table with the model's columns")
     using.add_argument("--out", metavar="labels.csv", help="default: standard output")
+    using.add_argument("--id", metavar="COLUMN", help="copy this column beside each prediction")
+    using.add_argument("--explain", action="store_true", help="add the prototype and three reasons")
     using.set_defaults(run=_predict)
     for command in (ranking, using):
         command.add_argument(
@@ -213,8 +247,14 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
+_FLAGS = {'standardize="robust"': "--robust", "categories=True or --categories": "--categories"}
+
+
 def _say(kind: str, message: Any) -> None:
-    print(f"lvqbook: {kind}:", *str(message).split(), file=sys.stderr)
+    words = " ".join(str(message).split())
+    for setting, flag in _FLAGS.items():
+        words = words.replace(setting, flag)
+    print(f"lvqbook: {kind}: {words}", file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -225,7 +265,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
-        warnings.showwarning = lambda message, *rest, **more: _say("note", message)
+        note = cache(lambda message: _say("note", message))  # each is said once
+        warnings.showwarning = lambda message, *rest, **more: note(str(message))
         try:
             args.run(args)
             sys.stdout.flush()

@@ -19,9 +19,20 @@ from numba import njit
 from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
-# %% ../nbs/runtime.ipynb #aeb41e19
+# %% ../nbs/runtime.ipynb #b72e91fe
 Array = NDArray[Any]
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+
+
+@cache
+def _sweep(folder: str) -> None:
+    for path in Path(folder).glob("*.nb[ic]"):
+        with suppress(OSError):
+            with path.open("rb") as file:
+                file.seek(max(path.stat().st_size - 1, 0))
+                whole = file.read() == b"."
+            if not whole:
+                path.unlink()
 
 
 def kernel(function: _Function, **options: Any) -> _Function:
@@ -31,6 +42,8 @@ def kernel(function: _Function, **options: Any) -> _Function:
         compiled = njit(cache=function.__module__ != "__main__", **options)(function)
     except RuntimeError:  # numba found nowhere to write its cache
         compiled = njit(**options)(function)
+    if compiled.stats.cache_path:
+        _sweep(compiled.stats.cache_path)
     return cast(_Function, compiled)
 
 # %% ../nbs/runtime.ipynb #31dc9127

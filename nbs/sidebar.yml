@@ -21,6 +21,12 @@ website:
           - models/likelihood_ratio.ipynb
           - models/roclvq.ipynb
           - models/kohonen.ipynb
+      - section: Reasons
+        contents:
+          - reasons/explain.ipynb
+          - reasons/counterfactual.ipynb
+          - reasons/changes.ipynb
+          - reasons/planes.ipynb
       - section: Validation
         contents:
           - validation/perturbation.ipynb
@@ -42,10 +48,12 @@ website:
           - parts/local_distances.ipynb
           - parts/gaps.ipynb
           - parts/sparsity.ipynb
+          - parts/span.ipynb
           - parts/margin.ipynb
           - parts/likelihood.ipynb
           - parts/probabilities.ipynb
           - parts/risk.ipynb
+          - parts/offsets.ipynb
           - parts/initialisers.ipynb
           - parts/joining.ipynb
           - parts/objective.ipynb
@@ -56,6 +64,9 @@ website:
       - section: Features
         contents:
           - features/labels.ipynb
+          - features/levels.ipynb
+          - features/columns.ipynb
+          - features/taming.ipynb
           - features/scaling.ipynb
           - features/rows.ipynb
       - section: The core
@@ -68,6 +79,7 @@ website:
           - core/monitor.ipynb
           - core/training.ipynb
           - core/fitting.ipynb
+          - core/fitted.ipynb
           - core/predicting.ipynb
           - core/classifier.ipynb
       - section: Pictures

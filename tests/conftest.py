@@ -2,14 +2,14 @@ import os
 
 import matplotlib
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 
 from lvqbook import list_variants
 from lvqbook.registry import VARIANTS
 from lvqbook.validation.perturbation import SELECTIONS, SWAPS
 
 matplotlib.use("Agg")
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, phases=[Phase.generate])
 settings.load_profile("seeded")
 
 

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.utils import get_tags
 
@@ -16,6 +17,7 @@ FIVE = ["glvq", "gmlvq", "gtlvq", "rslvq", "mrslvq"]
 COMMAND = [sys.executable, "-c", "import sys; from lvqbook.cli import main; sys.exit(main())"]
 DATA_FILES = {
     "letter": ["letter-recognition.data"],
+    "heart": ["tables/heart_cleveland.csv"],
     "pendigits": ["pendigits.tra", "pendigits.tes"],
     "mnist": [
         f"mnist/{part}-{kind}-ubyte.gz"
@@ -52,6 +54,25 @@ def blobs(n_rows=60, n_features=4, n_classes=2, gap=4.0, seed=0):
     X = np.random.default_rng(seed).normal(size=(n_rows, n_features))
     X[np.arange(n_rows), y % n_features] += gap
     return X, y
+
+
+def ward(n_rows=150, n_classes=2, seed=0, gaps=0.0):
+    """A made-up table with every kind of column, each of which says something of the class."""
+    rng, codes = np.random.default_rng(seed), np.arange(n_rows) % n_classes
+    pains = np.array(["none", "dull", "sharp", "=$x_1$"])
+    X = pd.DataFrame(
+        {
+            "age": rng.integers(30, 60, n_rows) + 9 * codes,
+            "enzyme": rng.lognormal(3 + codes, 0.8),
+            "pain": pains[np.where(rng.random(n_rows) < 0.6, codes, rng.integers(4, size=n_rows))],
+            "site": pd.Categorical(np.where(rng.random(n_rows) < 0.3 + 0.2 * codes, 7, 3)),
+            "smoker": rng.random(n_rows) < 0.2 + 0.3 * codes,
+        },
+        index=rng.permutation(n_rows) + 100,
+    )
+    for name in ("enzyme", "pain") if gaps else ():
+        X[name] = X[name].mask(rng.random(n_rows) < gaps)
+    return X, np.array(["fit", "ill", "worse"])[codes]
 
 
 def run_python(code, **options):

@@ -13,10 +13,11 @@ from lvqbook.models.likelihood_ratio import LikelihoodRatio
 from lvqbook.models.roclvq import SmoothAUC
 from lvqbook.parts.contract import Context
 from lvqbook.parts.distances import Diagonal, Euclidean, Matrix
-from lvqbook.parts.joining import Parts, key_of
+from lvqbook.parts.joining import Parts, declarations, key_of
 from lvqbook.parts.local_distances import LocalMatrix, Tangent
 from lvqbook.parts.margin import ACTIVATIONS, Margin
 from lvqbook.parts.objective import Objective
+from lvqbook.parts.offsets import Offset
 from lvqbook.parts.online import fast_steps, is_compiled, plain_steps
 from lvqbook.parts.sparsity import SparseDiagonal, SparseMatrix
 from lvqbook.runtime import kernel, lean_kernel
@@ -27,14 +28,15 @@ DISTANCES = {
     "matrix": Matrix(),
     "limited-regularised": Matrix(2, 0.1),
     "local": LocalMatrix(),
-    "per-class-regularised": LocalMatrix(3, 0.1, "class"),
+    "per-class-regularised": LocalMatrix(3, 0.1, per="class"),
     "tangent": Tangent(2),
     "no-tangents": Tangent(0),
 }
 UNCOMPILED = {
     "sparse-diagonal": SparseDiagonal(0.1),
     "sparse-matrix": SparseMatrix(sparsity=0.1),
-    "sparse-regularised": SparseMatrix(2, 0.1, 0.1),
+    "sparse-regularised": SparseMatrix(2, 0.1, 0.5, 0.1),
+    "near-diagonal": LocalMatrix(3, diagonality=2.0),
 }
 ROW_COSTS = {
     **{name: Margin(name, 3.0) for name in ACTIVATIONS},
@@ -43,7 +45,7 @@ ROW_COSTS = {
     "lvq21": Kohonen(True, 0.3),
     "lvq3": Kohonen(True, 0.3, 0.2),
 }
-COSTS = ROW_COSTS | {"auc": SmoothAUC(3.0)}
+COSTS = ROW_COSTS | {"auc": SmoothAUC(3.0), "offsets": Offset(LikelihoodRatio(0.7, "local"), 2)}
 
 
 def with_and_without_gaps(distances):
@@ -68,7 +70,7 @@ def problem(distance, cost, gaps=False):
     parts.context = replace(parts.context, dimension=dimension)
     started = cost.start(parts.cost_view(params), parts.distances(params, X), y, weights)
     params |= {key_of("cost", name): value for name, value in started.items()}
-    objective = Objective(parts, params, anchors_of(parts, params, automatic=False))
+    objective = Objective(parts, params, anchors_of(declarations(parts, params), params, automatic=False))
     if gaps:
         X[np.arange(0, 25, 2), np.arange(13) % 4] = np.nan
     for name in objective.sizes:

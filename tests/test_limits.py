@@ -114,6 +114,17 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
     assert list(tmp_path.rglob("*.nbi")) == []
 
 
+def test_it_runs_after_its_cache_was_emptied(tmp_path):
+    code = "from lvqbook.parts.probabilities import *; import numpy as np;"
+    code += "print(nearness(np.ones((1, 2)), np.arange(2), 1).sum())"
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    for ending in ("nbi", "nbc", ""):
+        assert run_python(code, env=env).stdout.strip() == "-2.0"
+        for path in tmp_path.rglob(f"*.{ending}"):
+            path.write_bytes(b"")
+    assert list(tmp_path.rglob("*.nbc"))
+
+
 def test_importing_changes_nothing_and_loads_no_extras():
     code = (
         "import sys, numpy as np; np.random.seed(0); import lvqbook;"

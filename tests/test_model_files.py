@@ -12,7 +12,17 @@ from hypothesis import strategies as st
 from released_parts import OwnBoth, OwnDistance
 from sklearn.exceptions import NotFittedError
 
-from lvqbook import GLVQ, LGMLVQ, RSLVQ, list_variants, load, make_variant, register_variant, save
+from lvqbook import (
+    GLVQ,
+    LGMLVQ,
+    ROCLVQ,
+    RSLVQ,
+    list_variants,
+    load,
+    make_variant,
+    register_variant,
+    save,
+)
 
 FIXTURES = ROOT / "tests/fixtures/format-1"
 X, Y = blobs()
@@ -57,7 +67,11 @@ def test_format_1_still_opens(name):
     rows, model = pd.DataFrame(expected["rows"]), load(FIXTURES / f"{name}.npz")
     assert type(model).__name__.lower() == name
     assert model.classes_.tolist() == ["bénin", "malin"]
-    np.testing.assert_allclose(model.predict_proba(rows)[:, 1], expected["proba"][name], atol=1e-9)
+    proba, written = model.predict_proba(rows)[:, 1], np.array(expected["proba"][name])
+    mended = not isinstance(model, RSLVQ | ROCLVQ)  # the others' ratio of distances was wrong
+    np.testing.assert_allclose(proba, written, atol=0.2 if mended else 1e-9)
+    assert np.array_equal(proba > 0.5, written > 0.5)
+    assert model._state.arrays.get("cost.Cost.calibration", [0, 0])[1] == 0.5 * mended
     epochs = model.n_iter_
     assert model.partial_fit(rows, model.predict(rows)).n_iter_ == epochs + 1
 
@@ -76,6 +90,8 @@ def test_every_format_gives_its_writers_answers_and_trains_on(path, answers):
     model, rows = load(path), pd.DataFrame(answers["rows"])
     assert model.predict(rows).tolist() == answers["labels"]
     np.testing.assert_allclose(model.distances(rows), answers["distances"], rtol=1e-9)
+    if "proba" in answers:
+        np.testing.assert_allclose(model.predict_proba(rows), answers["proba"], atol=1e-9)
     model.partial_fit(rows, answers["labels"])
     np.testing.assert_allclose(model.distances(rows), answers["trained_on"], rtol=1e-7)
 

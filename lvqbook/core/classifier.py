@@ -30,7 +30,7 @@ def all_or_nothing(model: Any) -> Iterator[None]:
         vars(model).update(before)
         raise
 
-# %% ../../nbs/core/classifier.ipynb #3e5e8577
+# %% ../../nbs/core/classifier.ipynb #2c17baa6
 class PrototypeClassifier(ClassifierMixin, Predictor):
     """A classifier made of labelled prototypes, and the base of every variant.
 
@@ -60,10 +60,12 @@ class PrototypeClassifier(ClassifierMixin, Predictor):
         Under "sgd", the papers' α₁. Under Adam, the step as a share of the data's spread.
     learning_rate_decay : float or "auto"
         The c of α / (1 + c (t − 1)) in epoch t.
-    standardize : bool
-        Z-score the features inside the model. `prototypes_` stays in the units of X.
-    missing : {"error", "mean", "skip"}
-        Refuse NaN, fill it with the training mean, or measure over the features that a row has.
+    standardize : bool or "robust"
+        Z-score the numeric columns inside the model. "robust" first tames their skew and
+        outliers. `prototypes_` stays in the units of X.
+    missing : {"error", "mean", "flag", "skip"}
+        Refuse a gap, fill it with the training mean, do that and learn an effect of being
+        missing, or measure over the features that a row has.
     freeze_prototypes : bool
         Keep the prototypes at their start, and train the rest.
     class_weight : "balanced", mapping or None
@@ -77,13 +79,20 @@ class PrototypeClassifier(ClassifierMixin, Predictor):
     costs : matrix, mapping or None
         `costs[true, predicted]`, in `classes_` order or by pair of labels. `predict` then takes
         the least expected cost. `predict_proba` does not change.
+    bounded : bool
+        Keep each prototype within the observed range of its own class, throughout training.
+    offsets : bool
+        Learn a handicap on each prototype's distance, so that a boundary can move without it.
 
     Attributes
     ----------
     prototypes_ : array of shape (n_prototypes, n_features)
-        In the units of X, grouped by class.
-    prototype_labels_ : array of shape (n_prototypes,)
-        The class of each.
+        In the units of X, grouped by class. A category has the share of each of its levels;
+        `prototype_table()` is easier to read.
+    prototype_labels_, offsets_ : arrays of shape (n_prototypes,)
+        The class of each, and its offset.
+    encoded_names_ : array of str
+        The features that the distance sees: the columns of `prototypes_`, and then any flags.
     n_parameters_ : int
         The numbers in prototypes, matrices and learned variances.
     n_iter_ : int

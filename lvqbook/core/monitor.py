@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['decider', 'wrong', 'error_rates', 'diverged', 'Monitor']
 
-# %% ../../nbs/core/monitor.ipynb #3f50e4c8
+# %% ../../nbs/core/monitor.ipynb #6a42f170
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -19,13 +19,16 @@ from ..features.scaling import chunk_rows, chunks
 from ..parts.contract import Arrays, Cost
 from ..parts.joining import Parts
 from ..parts.objective import Batch, Objective
-from ..parts.risk import LeastRisk
+from ..parts.risk import LeastRisk, cost_matrix
 from ..runtime import Array
 
-# %% ../../nbs/core/monitor.ipynb #181f0e86
-def decider(settings: Settings, cost: Cost) -> Cost:
+# %% ../../nbs/core/monitor.ipynb #d3920fca
+def decider(model: Any, parts: Parts) -> Cost:
     """What makes a model's predictions: its cost, under `costs` if there are any."""
-    return cost if settings.costs is None else LeastRisk(cost, settings.costs)
+    if model.costs is None:
+        return parts.cost
+    present = np.isin(model.classes_, parts.context.classes)
+    return LeastRisk(parts.cost, cost_matrix(model.costs, model.classes_)[np.ix_(present, present)])
 
 
 def wrong(scores: Array, y: Array, weights: Array) -> float:
@@ -43,7 +46,7 @@ def error_rates(parts: Parts, rule: Cost, arrays: Arrays, data: Data) -> dict[st
             rates[key] = rates.get(key, 0.0) + wrong(scores, data.y[index], data.weights[index])
     return {key: total / float(data.weights.sum()) for key, total in rates.items()}
 
-# %% ../../nbs/core/monitor.ipynb #136d09b2
+# %% ../../nbs/core/monitor.ipynb #b9efbaaa
 def diverged(settings: Settings) -> ValueError:
     cure = "Lower learning_rate or leave it at 'auto'"
     if settings.learning_rate == "auto":
@@ -91,7 +94,7 @@ class Monitor:
         if self.validation is not None:
             ready, (X, y, weights) = dict(state.arrays), self.sample
             parts.calibrate(ready, parts.distances(ready, X), y, weights, 0.0)
-            entry |= error_rates(parts, decider(self.settings, parts.cost), ready, self.validation)
+            entry |= error_rates(parts, decider(self.settings, parts), ready, self.validation)
         self._record(entry)
         if self.validation is None or patience is None:
             return False

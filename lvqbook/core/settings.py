@@ -23,7 +23,7 @@ from ..parts.margin import Margin
 from ..parts.online import Online, is_compiled
 from ..parts.solver import Run, Solver
 
-# %% ../../nbs/core/settings.ipynb #372181f2
+# %% ../../nbs/core/settings.ipynb #15f52560
 SOLVERS: dict[str, type[Solver]] = {"lbfgs": LBFGS, "adam": Adam, "sgd": Online}
 
 
@@ -42,7 +42,8 @@ class Automatic(Solver):
             wishes = ["sgd", "adam"] if is_compiled(run.objective) else ["adam"]
         else:
             size = sum(run.arrays[key].size for key in run.sizes)
-            most = 50_000 if run.objective.penalties else 5000
+            kinked = run.objective.penalties.keys() & run.objective.bounds.keys()
+            most = 50_000 if kinked else 5000
             wishes = ["lbfgs" if len(run.data.y) <= 2000 and size <= most else "adam"]
         allowed = run.objective.parts.cost.solvers
         return next((wish for wish in wishes if wish in allowed), allowed[0])
@@ -50,7 +51,7 @@ class Automatic(Solver):
     def solve(self, run: Run) -> None:
         SOLVERS[self.choose(run)]().solve(run)
 
-# %% ../../nbs/core/settings.ipynb #25a8c5ec
+# %% ../../nbs/core/settings.ipynb #2fb86156
 class Settings(Declared):
     """A model's parameters, and its choice of parts."""
 
@@ -73,6 +74,8 @@ class Settings(Declared):
     random_state: Seed = None
     verbose: int = 0
     costs: ArrayLike | Mapping[tuple[Any, Any], float] | None = None
+    bounded: bool = False
+    offsets: bool = False
 
     def make_distance(self) -> Distance:
         """The model's distance. Override it in a variant."""
@@ -87,9 +90,9 @@ class Settings(Declared):
         check_option("solver", self.solver, ("auto", *self.make_cost().solvers))
         return Automatic(self.solver)
 
-# %% ../../nbs/core/settings.ipynb #8828cce7
+# %% ../../nbs/core/settings.ipynb #17c04400
 def check_missing(settings: Settings, distance: Distance) -> None:
-    check_option("missing", settings.missing, ("error", "mean", "skip"))
+    check_option("missing", settings.missing, ("error", "mean", "flag", "skip"))
     if settings.missing == "skip" and not distance.takes_nan:
         raise ValueError(
             f'missing="skip" needs a distance that takes NaN, and {type(distance).__name__} does '
@@ -103,7 +106,8 @@ def check_settings(settings: Settings) -> None:
     if np.ndim(settings.init) == 0:
         check_option("init", settings.init, INITIALISERS)
     check_missing(settings, settings.make_distance())
-    for flag in ("standardize", "freeze_prototypes", "warm_start"):
+    check_option("standardize", settings.standardize, (False, True, "robust"))
+    for flag in ("freeze_prototypes", "warm_start", "bounded", "offsets"):
         check_option(flag, getattr(settings, flag), (False, True))
     check_number("max_iter", settings.max_iter, least=0, whole=True, also=auto)
     check_number("tol", settings.tol, least=0, also=(None,))

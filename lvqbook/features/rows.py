@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Rows', 'warn_of_scale', 'Data']
 
-# %% ../../nbs/features/rows.ipynb #ae218079
+# %% ../../nbs/features/rows.ipynb #c58263f8
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +13,10 @@ import numpy as np
 
 from ..arguments import listing, warn
 from .scaling import Scaling, chunk_rows, chunks, readable, refuse_cells
+from .taming import quantiles
 from ..runtime import Array, lean_kernel
 
-# %% ../../nbs/features/rows.ipynb #b7733eba
+# %% ../../nbs/features/rows.ipynb #c0cd8655
 @lean_kernel
 def _gather(X: Array, index: Array, centre: Array, factor: Array, out: Array) -> float:
     total = 0.0
@@ -53,9 +54,10 @@ class Rows:
 
     def take(self, index: Array, widen: bool = False) -> Array:
         """The rows `index`. With `widen`, a batch with a far row comes back as float64."""
-        Z = np.empty((len(index), self.X.shape[1]), self.dtype)
-        if _gather(*readable(self.X, index, self.dtype), self._centre, self._factor, Z) < 1e8:
-            return Z
+        if self.scaling.taming is None:
+            Z = np.empty((len(index), self.X.shape[1]), self.dtype)
+            if _gather(*readable(self.X, index, self.dtype), self._centre, self._factor, Z) < 1e8:
+                return Z
         Z = self._inspect(index)
         return Z if widen and np.any(np.abs(Z) > 1e3) else Z.astype(self.dtype, copy=False)
 
@@ -71,17 +73,29 @@ class Rows:
         if self.missing == "error":
             problem = 'X contains NaN, first in {}. Pass missing="mean" to fill such cells.'
             refuse_cells(np.isnan(raw), index, self.names, problem)
-        if self.missing != "skip":
-            raw = np.where(np.isnan(raw), self.scaling.mean, raw)
         with np.errstate(over="ignore"):
             Z = self.scaling.inward(raw)
+        if self.missing != "skip":
+            Z = self.scaling.filled(Z)
         problem = "The value in {} is too large beside the training data to compute distances."
         refuse_cells(np.abs(Z) > 1e13, index, self.names, problem)
         return Z
 
-# %% ../../nbs/features/rows.ipynb #9719279f
-def warn_of_scale(rows: Rows, index: Array) -> None:
-    """Warn of a row, or else a feature, that outweighs all the others."""
+# %% ../../nbs/features/rows.ipynb #9cbc7495
+def _warn_of_tails(rows: Rows, index: Array) -> None:
+    sample = rows.X[index[:: max(1, len(index) // 128)]].astype(np.float64)
+    lower, upper = quantiles(sample, np.array([0.25, 0.75]))
+    squeezed = np.flatnonzero((upper > lower) & (rows.scaling.deviation > 5 * (upper - lower)))
+    if squeezed.size:
+        warn(
+            f"A few extreme values set the scale of column "
+            f"{listing(squeezed if rows.names is None else rows.names[squeezed], 3)}, and z-scores "
+            'squeeze the rest together. Check those values, or pass standardize="robust".'
+        )
+
+
+def warn_of_scale(rows: Rows, index: Array, standardize: bool | str = False) -> None:
+    """Warn of a row, a feature or a few values that outweigh all the others."""
     scaling = rows.scaling
     deviation = scaling.deviation / scaling.spread
     top = int(np.argmax(deviation))
@@ -100,7 +114,9 @@ def warn_of_scale(rows: Rows, index: Array) -> None:
                 "model. Check it for a typing error or a code for a missing value."
             )
             return
-    if others.any() and deviation[top] > 10 * np.median(others[others > 0]):
+    if standardize and standardize != "robust":
+        _warn_of_tails(rows, index)
+    elif not standardize and others.any() and deviation[top] > 10 * np.median(others[others > 0]):
         share = deviation[top] ** 2 / np.sum(deviation**2)
         if share > 1 / 3:
             warn(

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['VERSION', 'pack', 'save', 'unpack', 'load']
 
-# %% ../../nbs/io/model_files.ipynb #92f52fd1
+# %% ../../nbs/io/model_files.ipynb #e01cfb65
 import json
 import math
 import zipfile
@@ -19,15 +19,16 @@ import numpy as np
 
 from ..core.classifier import PrototypeClassifier
 from ..core.state import State, is_whole
+from ..features.columns import Column, Columns
 from ..features.scaling import Scaling
-from .migration import from_format_1
+from .migration import from_format_1, mend_probabilities
 from .values import decode, encode
 from .writing import PathLike, atomic
 from ..parts.contract import Context
 from ..registry import list_variants, make_variant
 from ..runtime import Array, require_memory
 
-# %% ../../nbs/io/model_files.ipynb #57e1b439
+# %% ../../nbs/io/model_files.ipynb #80e4e846
 VERSION = 2
 
 
@@ -38,6 +39,7 @@ def pack(model: PrototypeClassifier, arrays: dict[str, Array]) -> dict[str, Any]
     fields = vars(state) | {
         "scaling": vars(state.scaling),
         "context": vars(state.context),
+        "columns": state.columns and [vars(column) for column in state.columns.each],
         "history": {key: np.array(column) for key, column in state.history.items()},
     }
     return {
@@ -118,7 +120,7 @@ def _unpack(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
             name: _member(archive, name, form) for name, form in header["arrays"].items()
         }
 
-# %% ../../nbs/io/model_files.ipynb #61a8368d
+# %% ../../nbs/io/model_files.ipynb #a4550861
 def unpack(
     model: PrototypeClassifier, header: dict[str, Any], arrays: dict[str, Array], version: int
 ) -> PrototypeClassifier:
@@ -135,9 +137,13 @@ def unpack(
         k: list(v) if v.ndim > 1 else v.tolist() for k, v in state["history"].items()
     }
     state |= {"scaling": Scaling(**state["scaling"]), "context": Context(**state["context"])}
+    if state.get("columns"):
+        state["columns"] = Columns([Column(**fields) for fields in state["columns"]])
     model._state = State(**state)
     if not is_whole(model, model._state, model.n_features_in_):
         raise _Refusal("it is damaged: its arrays do not fit together.")
+    if version == 1:
+        mend_probabilities(model, model._state)
     return model
 
 

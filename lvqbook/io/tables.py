@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['read_table', 'read_features']
 
-# %% ../../nbs/io/tables.ipynb #c865ccfc
+# %% ../../nbs/io/tables.ipynb #f89fae60
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import compress
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..arguments import check_option, listing, warn
+from ..features.levels import has_stray_word, is_free_text
 from .cells import Cell, TableNotice, is_gap, readings, spelled, split, tidy
 from .layout import Layout, find_layout, is_numeric
 from .writing import PathLike
@@ -25,7 +26,7 @@ from ..runtime import Array
 if TYPE_CHECKING:
     import pandas as pd
 
-# %% ../../nbs/io/tables.ipynb #6172e566
+# %% ../../nbs/io/tables.ipynb #77c03f89
 _TRUTH = {"true": 1.0, "false": 0.0}
 
 
@@ -62,17 +63,34 @@ def _numbers(name: str, cells: Sequence[Cell], lines: Sequence[int], marks: set[
     return np.array([values[cell] for cell in cells])
 
 
+def _levels(name: str, cells: Sequence[Cell]) -> Any:
+    """A category. `NA` among words is a gap here, as it is among numbers."""
+    import pandas as pd
+
+    words = [None if is_gap(cell) else spelled(cell) for cell in cells]
+    distinct = {word for word in words if word is not None}
+    folded = Counter(word.casefold() for word in distinct)
+    if alike := sorted(word for word in distinct if folded[word.casefold()] > 1):
+        warn(
+            f"In {name!r}, {listing(alike)} differ only in case, and are separate levels.",
+            TableNotice,
+        )
+    # Marked as a category, a column with numbers in it is never taken for a measurement.
+    return pd.Categorical(words) if any(map(readings, distinct)) else words
+
+
 def _features(
-    layout: Layout, names: Sequence[str], delimiter: str, decimal: str | None
+    layout: Layout, names: Sequence[str], delimiter: str, decimal: str | None, text: Container[str]
 ) -> "pd.DataFrame":
     import pandas as pd
 
-    columns = {name: layout.columns[name] for name in names}
+    columns = {name: layout.columns[name] for name in names if name not in text}
     marks = {decimal} if decimal else {mark for cells in columns.values() for mark in _marks(cells)}
     if not marks:
         commas = any("," in spelled(cell) for cells in columns.values() for cell in set(cells))
         marks = {".", ","} if commas or delimiter == ";" else {"."}
     values = {name: _numbers(name, cells, layout.lines, marks) for name, cells in columns.items()}
+    values = {n: _levels(n, layout.columns[n]) if n in text else values[n] for n in names}
     X = pd.DataFrame(values, index=pd.Index(layout.lines, name="row"))
     if (gaps := X.isna().sum()).any():
         warn(
@@ -111,7 +129,10 @@ def _labels(cells: Sequence[Cell]) -> list[Any]:
         )
     return [words[cell] for cell in cells]
 
-# %% ../../nbs/io/tables.ipynb #e7d92f9c
+# %% ../../nbs/io/tables.ipynb #bfe29cca
+_CATEGORIES = " To keep categories, pass categories=True or --categories."
+
+
 @contextmanager
 def _opened(
     path: PathLike, hints: Sequence[Any], decimal: str | None
@@ -125,7 +146,17 @@ def _opened(
         raise ValueError(f"Cannot read {path}: {error}") from None
 
 
-def _usable(layout: Layout) -> list[str]:
+def _is_text(cells: Sequence[Cell], categories: bool) -> bool:
+    """Whether a column holds text, as opposed to numbers, perhaps with a stray word."""
+    if _is_truth(cells) or not categories:
+        return not (is_numeric(cells) or _is_truth(cells))
+    counts = Counter(cell for cell in cells if not is_gap(cell))
+    words = {cell: count for cell, count in counts.items() if not readings(cell)}
+    numbers = {min(readings(cell).values()): n for cell, n in counts.items() if cell not in words}
+    return bool(words) and not has_stray_word(numbers, words)
+
+
+def _usable(layout: Layout, text: Container[str], categories: bool) -> list[str]:
     """The columns that can be features. The others get a notice."""
     left_out: dict[str, list[str]] = {}
     usable = []
@@ -134,8 +165,12 @@ def _usable(layout: Layout) -> list[str]:
         counts = counts and set(np.diff([min(readings(cell).values()) for cell in cells])) == {1}
         if all(map(is_gap, cells)):
             left_out.setdefault("empty", []).append(name)
-        elif not (is_numeric(cells) or _is_truth(cells)):
+        elif name in text and not categories:
             left_out.setdefault("text", []).append(name)
+        elif name in text and is_free_text(
+            len(set(filled := [c for c in cells if not is_gap(c)])), len(filled)
+        ):
+            left_out.setdefault("free-text", []).append(name)
         elif k == 0 and name.startswith("Unnamed: ") and len(set(cells)) == len(cells):
             left_out.setdefault("row-number", []).append(name)
         else:
@@ -146,9 +181,11 @@ def _usable(layout: Layout) -> list[str]:
                     TableNotice,
                 )
     for kind, names in left_out.items():
-        warn(f"Left out {len(names)} {kind} column(s): {listing(names, 20)}.", TableNotice)
+        hint = _CATEGORIES if kind == "text" else ""
+        warn(f"Left out {len(names)} {kind} column(s): {listing(names, 20)}.{hint}", TableNotice)
     if not usable:
-        raise ValueError("it has no column of numbers to use as a feature.")
+        hint = _CATEGORIES if "text" in left_out else ""
+        raise ValueError(f"it has no column of numbers to use as a feature.{hint}")
     return usable
 
 
@@ -158,6 +195,7 @@ def read_table(
     *,
     drop: Sequence[str | int] = (),
     decimal: str | None = None,
+    categories: bool = False,
 ) -> "tuple[pd.DataFrame, pd.Series | None]":
     """Read a CSV, TSV or xlsx file.
 
@@ -171,11 +209,13 @@ def read_table(
         Columns to leave out.
     decimal : {".", ","} or None
         The decimal mark, for a file whose numbers do not show it.
+    categories : bool
+        Keep the columns of text whose values recur.
 
     Returns
     -------
     X : DataFrame
-        The numeric columns, with NaN for empty cells, indexed by the row's number in the file.
+        The features, with NaN for empty cells, indexed by the row's number in the file.
     y : Series or None
         The labels. Rows that have none are left out of both.
     """
@@ -196,14 +236,25 @@ def read_table(
         }
         labels = None if name is None else _labels(columns.pop(name))
         layout = Layout(columns, list(compress(layout.lines, keep)))
-        X = _features(layout, _usable(layout), delimiter, decimal)
+        text = {name for name, cells in columns.items() if _is_text(cells, categories)}
+        X = _features(layout, _usable(layout, text, categories), delimiter, decimal, text)
     return X, None if labels is None else pd.Series(labels, X.index, name=name)
 
-# %% ../../nbs/io/tables.ipynb #199e3809
+# %% ../../nbs/io/tables.ipynb #db602e41
 def read_features(
-    path: PathLike, names: Sequence[str], decimal: str | None = None
+    path: PathLike,
+    names: Sequence[str],
+    decimal: str | None = None,
+    text: Container[str] = (),
+    identifier: str | None = None,
 ) -> "pd.DataFrame":
-    """The columns `names` of a file, in that order and under those names."""
+    """The columns `names` of a file, in that order and under those names.
+
+    Those in `text` are categories. The rows are indexed by their number in the file, and with
+    `identifier` also by that column, as it is written.
+    """
+    import pandas as pd
+
     with _opened(path, names, decimal) as (layout, delimiter):
         found = [layout.match(name) for name in names]
         if absent := [
@@ -212,5 +263,11 @@ def read_features(
             if column is None or found.count(column) > 1
         ]:
             raise ValueError(f"the model needs the column(s) {listing(absent)}, which it lacks.")
-        X = _features(layout, [str(column) for column in found], delimiter, decimal)
+        levels = {str(column) for name, column in zip(names, found, strict=True) if name in text}
+        X = _features(layout, [str(column) for column in found], delimiter, decimal, levels)
+        if identifier is not None:
+            own = [spelled(cell) for cell in layout.columns[layout.find(identifier)]]
+            X.index = pd.MultiIndex.from_arrays(
+                [X.index, own], names=["row", layout.find(identifier)]
+            )
     return X.set_axis(list(names), axis=1)

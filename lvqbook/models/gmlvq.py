@@ -5,14 +5,15 @@
 # %% auto #0
 __all__ = ['GlobalMatrixModel', 'GMLVQ']
 
-# %% ../../nbs/models/gmlvq.ipynb #db0e979b
+# %% ../../nbs/models/gmlvq.ipynb #d6350d14
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags
 
 from ..core.classifier import PrototypeClassifier
-from ..core.predicting import frozen, in_chunks
+from ..core.fitted import frozen, per_column, per_pair
+from ..core.predicting import features_of, in_chunks
 from .glvq import GLVQ
 from ..parts.contract import Arrays, Distance
 from ..parts.distances import Matrix
@@ -20,31 +21,31 @@ from ..parts.sparsity import SparseMatrix
 from ..registry import register_variant
 from ..runtime import Array
 
-# %% ../../nbs/models/gmlvq.ipynb #c97f9c90
+# %% ../../nbs/models/gmlvq.ipynb #c2c90bc1
 class GlobalMatrixModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, PrototypeClassifier):
     """The parameters, attributes and `transform` of a model with one matrix."""
 
     rank: int | None = None
     regularization: float = 0.0
     sparsity: float = 0.0
+    diagonality: float = 0.0
 
     def make_distance(self) -> Distance:
         if self.sparsity == 0:
-            return Matrix(self.rank, self.regularization)
-        return SparseMatrix(self.rank, self.regularization, self.sparsity)
+            return Matrix(self.rank, self.regularization, self.diagonality)
+        return SparseMatrix(self.rank, self.regularization, self.diagonality, self.sparsity)
 
     def transform(self, X: ArrayLike) -> Array:
         """The rows (or their z-scores) times Ωᵀ: there, the model's distance is Euclidean."""
-        scaling = self._fitted().scaling
+        scaling, omega = self._fitted().scaling, self.omega_
         shift = (scaling.centre - scaling.origin) / scaling.spread
 
         def project(arrays: Arrays, Z: Array) -> Array:
-            omega = arrays["distance.omega"][0]
             if self.missing == "skip":  # a row needs a place: its gaps stand at the mean
-                Z = np.where(np.isnan(Z), scaling.inward(scaling.mean).astype(Z.dtype), Z)
+                Z = scaling.filled(Z)
             return np.asarray(Z @ omega.T * scaling.unit + omega @ shift, dtype=Z.dtype)
 
-        return in_chunks(self, X, project)
+        return in_chunks(self, features_of(self, X), project)
 
     @property
     def omega_(self) -> Array:
@@ -52,15 +53,17 @@ class GlobalMatrixModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Proto
 
     @property
     def relevance_matrix_(self) -> Array:
-        return frozen(self.omega_.T @ self.omega_)
+        omega = self.omega_
+        return frozen(per_pair(self, omega.T @ omega))
 
     @property
     def feature_importances_(self) -> Array:
-        return frozen(np.sum(self.omega_**2, axis=0))
+        omega = self.omega_
+        return frozen(per_column(self, np.einsum("rk,rk->k", omega, omega)))
 
     @property
     def _n_features_out(self) -> int:
-        return len(self.omega_)
+        return self._fitted().context.dimension
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -82,13 +85,15 @@ class GMLVQ(GlobalMatrixModel, GLVQ):
         The weight of −½ log det(ΩΩᵀ), which keeps Ω from collapsing onto a few directions.
     sparsity : float
         A penalty that sets whole features' relevance to exactly 0. Try 0.003 to 0.1.
+    diagonality : float
+        A penalty that shrinks ΩᵀΩ toward its diagonal, for tables with few rows. Try 0.1 to 3.
 
     Attributes
     ----------
     omega_ : array of shape (rank, n_features)
-        The projection Ω.
+        The projection Ω. With categories or flags, its columns are `encoded_names_`.
     relevance_matrix_ : array of shape (n_features, n_features)
-        ΩᵀΩ, with trace 1.
+        ΩᵀΩ, with trace 1, by the user's columns.
     feature_importances_ : array of shape (n_features,)
         Its diagonal.
     """

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['GRLVQ']
 
-# %% ../../nbs/models/grlvq.ipynb #bd1663f2
-from ..core.predicting import frozen
+# %% ../../nbs/models/grlvq.ipynb #1ddbfd4a
+from ..core.fitted import frozen, per_column
 from .glvq import GLVQ
 from ..parts.contract import Distance
 from ..parts.distances import Diagonal
@@ -14,7 +14,7 @@ from ..parts.sparsity import SparseDiagonal
 from ..registry import register_variant
 from ..runtime import Array
 
-# %% ../../nbs/models/grlvq.ipynb #296f1300
+# %% ../../nbs/models/grlvq.ipynb #504d5dc6
 @register_variant("grlvq")
 class GRLVQ(GLVQ):
     """GLVQ with a learned relevance for each feature.
@@ -39,4 +39,4 @@ class GRLVQ(GLVQ):
 
     @property
     def feature_importances_(self) -> Array:
-        return frozen(self.learned("distance.diagonal")[0, 0] ** 2)
+        return frozen(per_column(self, self.learned("distance.diagonal")[0, 0] ** 2))

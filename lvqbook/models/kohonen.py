@@ -89,18 +89,19 @@ class Kohonen(Cost):
         slope = 5 * (context.n_rows / m) ** 0.5 / (m / len(context.classes)) ** 1.5
         return LossScale(float(slope / params["haste"]), length=2)
 
-# %% ../../nbs/models/kohonen.ipynb #b9b959ff
+# %% ../../nbs/models/kohonen.ipynb #13807b10
 @register_variant("lvq1")
 class LVQ1(PrototypeClassifier):
     """Kohonen's LVQ1: the nearest prototype is attracted or repelled.
 
-    Takes the parameters of `PrototypeClassifier`, but for `solver`, `batch_size` and
-    `shrinkage`. `learning_rate` is Kohonen's α, a pure number.
+    Takes the parameters of `PrototypeClassifier`, but for `solver`, `batch_size`, `offsets`
+    and `shrinkage`. `learning_rate` is Kohonen's α, a pure number.
     """
 
     solver: ClassVar[str] = "sgd"  # type: ignore[misc]
     batch_size: ClassVar[int | str] = "auto"  # type: ignore[misc]
     shrinkage: ClassVar[float | str] = 0.0  # type: ignore[misc]
+    offsets: ClassVar[bool] = False  # type: ignore[misc]
 
     def make_cost(self) -> Cost:
         return Kohonen()

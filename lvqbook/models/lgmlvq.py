@@ -5,27 +5,28 @@
 # %% auto #0
 __all__ = ['LocalMatrixModel', 'LGMLVQ']
 
-# %% ../../nbs/models/lgmlvq.ipynb #412c5100
+# %% ../../nbs/models/lgmlvq.ipynb #88a2033b
 import numpy as np
 
 from ..core.classifier import PrototypeClassifier
-from ..core.predicting import frozen
+from ..core.fitted import frozen, per_column, per_pair
 from .glvq import GLVQ
 from ..parts.contract import Distance
 from ..parts.local_distances import LocalMatrix
 from ..registry import register_variant
 from ..runtime import Array
 
-# %% ../../nbs/models/lgmlvq.ipynb #28e66766
+# %% ../../nbs/models/lgmlvq.ipynb #82c37746
 class LocalMatrixModel(PrototypeClassifier):
     """The parameters and attributes of a model with several matrices."""
 
     rank: int | None = None
     regularization: float = 0.0
     matrix_per: str = "prototype"
+    diagonality: float = 0.0
 
     def make_distance(self) -> Distance:
-        return LocalMatrix(self.rank, self.regularization, self.matrix_per)
+        return LocalMatrix(self.rank, self.regularization, self.diagonality, self.matrix_per)
 
     @property
     def omega_(self) -> Array:
@@ -33,11 +34,13 @@ class LocalMatrixModel(PrototypeClassifier):
 
     @property
     def relevance_matrix_(self) -> Array:
-        return frozen(self.omega_.transpose(0, 2, 1) @ self.omega_)
+        omega = self.omega_
+        return frozen(per_pair(self, omega.transpose(0, 2, 1) @ omega))
 
     @property
     def feature_importances_(self) -> Array:
-        return frozen(np.sum(self.omega_**2, axis=1).mean(axis=0))
+        omega = self.omega_
+        return frozen(per_column(self, np.einsum("jrk,jrk->k", omega, omega) / len(omega)))
 
 
 @register_variant("lgmlvq")

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['best_cut', 'SmoothAUC', 'ROCLVQ']
 
-# %% ../../nbs/models/roclvq.ipynb #66020999
+# %% ../../nbs/models/roclvq.ipynb #839dc5bb
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from ..arguments import check_number
 from ..core.classifier import PrototypeClassifier
 from ..parts.contract import Arrays, Cost, Owned, Params
 from ..parts.margin import automatic_beta, margins
-from ..parts.probabilities import CALIBRATION
+from ..parts.probabilities import calibration
 from ..registry import register_variant
 from ..runtime import Array, kernel
 
@@ -40,7 +40,7 @@ def _score(params: Params, D: Array) -> Array:
     """s(x) is the GLVQ margin that the row would have if it were negative."""
     return margins(D, np.zeros(len(D), np.intp), params["labels"])[0]
 
-# %% ../../nbs/models/roclvq.ipynb #d076206d
+# %% ../../nbs/models/roclvq.ipynb #260bc576
 def best_cut(s: Array, y: Array, weights: Array) -> float:
     """The threshold on `s` with the least weighted error."""
     values, place = np.unique(s, return_inverse=True)
@@ -87,7 +87,7 @@ class SmoothAUC(Cost):
         return float(params["threshold"] if self.threshold == "auto" else self.threshold)
 
     def scores(self, params: Params, D: Array) -> Array:
-        above = (_score(params, D) - self.cut(params)) / params.get(CALIBRATION, np.ones(1))[0]
+        above = (_score(params, D) - self.cut(params)) / calibration(params)[0]
         return np.column_stack([np.zeros_like(above), above])
 
     def calibrate(self, params: Params, D: Array, y: Array, weights: Array, inertia: float) -> None:

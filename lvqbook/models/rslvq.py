@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['RSLVQ', 'MRSLVQ', 'LMRSLVQ']
 
-# %% ../../nbs/models/rslvq.ipynb #c09f38b5
+# %% ../../nbs/models/rslvq.ipynb #6d09b59c
 import numpy as np
 
 from ..core.classifier import PrototypeClassifier
-from ..core.predicting import frozen
+from ..core.fitted import frozen
 from .gmlvq import GlobalMatrixModel
 from .lgmlvq import LocalMatrixModel
 from .likelihood_ratio import LikelihoodRatio

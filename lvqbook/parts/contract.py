@@ -5,17 +5,17 @@
 # %% auto #0
 __all__ = ['Arrays', 'Backward', 'Context', 'Params', 'Owned', 'Distance', 'LossScale', 'Cost']
 
-# %% ../../nbs/parts/contract.ipynb #3b1c8128
+# %% ../../nbs/parts/contract.ipynb #2af8423a
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from .probabilities import CALIBRATION, class_scores, fit_calibration
+from .probabilities import CALIBRATION, class_scores, doubt_of, fit_calibration
 from ..runtime import Array
 
-# %% ../../nbs/parts/contract.ipynb #8909573b
+# %% ../../nbs/parts/contract.ipynb #a70d5875
 @dataclass(frozen=True)
 class Context:
     """What training knows about the data.
@@ -36,6 +36,10 @@ class Context:
         That gap as the model's distance measures it. `Distance.start` gets the Euclidean one.
     dimension : int
         The number of directions in which the distance measures.
+    n_parameters : int
+        How many numbers are learned, once the arrays have been made.
+    wide : bool
+        Whether the whole table is at hand, and has far fewer rows than features.
     """
 
     classes: Array
@@ -45,6 +49,8 @@ class Context:
     spread: float = 1.0
     typical: float = 1.0
     dimension: int = 1
+    n_parameters: int = 0
+    wide: bool = False
 
 # %% ../../nbs/parts/contract.ipynb #f6dcc44e
 Arrays = dict[str, Array]
@@ -122,7 +128,7 @@ class Owned:
         """The quantity that `array` stands for, in the user's units."""
         return np.asarray((np.exp(array) if self.log else array) * unit**self.length)
 
-# %% ../../nbs/parts/contract.ipynb #18f7c2da
+# %% ../../nbs/parts/contract.ipynb #deec3ba2
 class Distance:
     """Maps rows to non-negative dissimilarities from each prototype, and gradients back."""
 
@@ -131,6 +137,8 @@ class Distance:
     """Whether `forward` can be given rows with gaps, under `missing="skip"`."""
     one_volume: ClassVar[bool] = False
     """Whether all prototypes have the same `log_volume`, so that it cancels out of a cost."""
+    flat_boundaries: ClassVar[bool] = False
+    """Whether the rows at equal distance from two prototypes form a plane."""
     prototype_pace: ClassVar[float] = 1.0
     """A factor on Adam's automatic rate for the prototypes."""
     regularization: float = 0.0
@@ -163,6 +171,31 @@ class Distance:
         """Per prototype, the log of the factor by which the distance stretches volumes."""
         return np.zeros(len(params["labels"])), lambda gradient: {}
 
+    def split(self, params: Params, X: Array, winner: Array, rival: Array) -> Array:
+        """Each feature's share of each row's distance to `rival` less that to `winner`."""
+        return _by_eulers_theorem(self, params, X, winner, rival)
+
+    def when_wide(self) -> "Distance":
+        """A cheaper form of this distance for a wide table, which then defines `in_full`."""
+        return self
+
+    def in_full(self, params: Params) -> Arrays:
+        """For such a form: the arrays of the distance that it stands for."""
+        raise NotImplementedError(f"{type(self).__name__} must define in_full(params).")
+
+# %% ../../nbs/parts/contract.ipynb #72058104
+def _by_eulers_theorem(
+    distance: Distance, params: Params, X: Array, winner: Array, rival: Array
+) -> Array:
+    shares = np.zeros(X.shape)
+    for i, row in enumerate(X):
+        D, backward = distance.forward(params, row[None])
+        G = np.zeros_like(D)
+        G[0, rival[i]], G[0, winner[i]] = 1, -1
+        terms = np.nan_to_num(params["prototypes"] - row) * backward(G)["prototypes"]
+        shares[i] = terms.sum(axis=0) / (distance.degree or 1)
+    return shares
+
 # %% ../../nbs/parts/contract.ipynb #2ecd756b
 class LossScale(NamedTuple):
     """The size of a loss, for the automatic settings.
@@ -181,7 +214,7 @@ class LossScale(NamedTuple):
     length: float = 0
     firmness: float = 1.0
 
-# %% ../../nbs/parts/contract.ipynb #f1650b0e
+# %% ../../nbs/parts/contract.ipynb #1eac4ece
 class Cost:
     """Maps distances and class codes to a loss, and distances alone to class scores."""
 
@@ -223,7 +256,9 @@ class Cost:
 
     def calibrate(self, params: Params, D: Array, y: Array, weights: Array, inertia: float) -> None:
         """Fit what `scores` needs, after training. `inertia` is earlier rows per present row."""
-        fit_calibration(params, lambda: self.scores(params, D), y, weights, inertia)
+        rows = max(params.context.n_rows, len(y) * (1 + inertia))
+        doubt = doubt_of(rows, params.context.n_parameters)
+        fit_calibration(params, lambda: self.scores(params, D), y, weights, inertia, doubt)
 
     def report(self, params: Params) -> dict[str, Any]:
         """Entries for `history_`."""

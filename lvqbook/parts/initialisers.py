@@ -5,19 +5,20 @@
 # %% auto #0
 __all__ = ['INITIALISERS', 'prototype_counts', 'cap_counts', 'kmeans', 'subset_mean', 'sample', 'leading_directions']
 
-# %% ../../nbs/parts/initialisers.ipynb #925bfcb6
+# %% ../../nbs/parts/initialisers.ipynb #64e6db8d
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from ..arguments import SmallClassWarning, check_number, listing, warn
-from ..features.labels import by_label
+from ..features.labels import by_label, labelled
 from ..runtime import Array, kernel
 
-# %% ../../nbs/parts/initialisers.ipynb #5ffd0ffb
+# %% ../../nbs/parts/initialisers.ipynb #e71d59eb
 def prototype_counts(wanted: Any, classes: Array) -> Array:
     """One count per class, from an integer, a sequence or a mapping by label."""
+    wanted = labelled(wanted, classes)
     if isinstance(wanted, Mapping):
         counts = by_label("prototypes_per_class", wanted, classes, None)
     else:
@@ -28,12 +29,17 @@ def prototype_counts(wanted: Any, classes: Array) -> Array:
         )
     for count in counts:
         check_number("prototypes_per_class", count, least=1, whole=True)
-    return np.array(counts, dtype=np.intp)
+    return np.array([min(count, 2**31) for count in counts], dtype=np.intp)
 
 
 def cap_counts(counts: Array, sizes: Array, classes: Array) -> Array:
-    """No class gets more prototypes than it has rows."""
+    """No class gets more prototypes than it has rows. Thousands by that rule are surely a slip."""
     if np.any(short := counts > sizes):
+        if sizes[short].sum() > 5000:
+            raise ValueError(
+                f"prototypes_per_class asks for more prototypes than there are rows in class "
+                f"{listing(classes[short])}. One per row would be {sizes[short].sum():,}."
+            )
         warn(
             f"Class {listing(classes[short])} has fewer rows than prototypes_per_class asks for, "
             "so its prototypes are capped at one per row.",
@@ -42,7 +48,7 @@ def cap_counts(counts: Array, sizes: Array, classes: Array) -> Array:
     capped: Array = np.minimum(counts, sizes)
     return capped
 
-# %% ../../nbs/parts/initialisers.ipynb #21339920
+# %% ../../nbs/parts/initialisers.ipynb #49c5072b
 @kernel
 def _square_gap(X: Array, i: int, centres: Array, j: int) -> float:
     total = X.dtype.type(0)
@@ -99,6 +105,8 @@ def _reassign(X: Array, weights: Array, centres: Array, owner: Array) -> int:
 
 def kmeans(X: Array, weights: Array, k: int, rng: np.random.Generator) -> Array:
     """`k` cluster centres, none of them spent on one or two stray rows."""
+    if k == len(X):
+        return X
     for _ in range(10):
         chosen, owner = np.zeros(k, np.intp), np.full(len(X), -1)
         _seed(X, weights, rng.random((k, 3)), chosen)

@@ -30,7 +30,7 @@ def visible(keys: tuple[str, ...], owner: str) -> dict[str, str]:
     ordered = sorted(keys, key=lambda key: key.startswith(f"{owner}."))
     return {key.split(".", 1)[-1]: key for key in ordered}
 
-# %% ../../nbs/parts/joining.ipynb #3ca41ac8
+# %% ../../nbs/parts/joining.ipynb #ffdf6fcf
 @dataclass
 class Parts:
     """A distance and a cost, called on a model's arrays."""
@@ -38,6 +38,8 @@ class Parts:
     distance: Distance
     cost: Cost
     context: Context
+    limits: tuple[Array, Array] | None = None
+    """The lowest and highest value of each feature in each class, if prototypes are bounded."""
 
     def view(self, arrays: Arrays, owner: str) -> Params:
         """The arrays as the "distance" or the "cost" names them."""
@@ -88,23 +90,25 @@ def _let_write(write: Callable[[Params], None], view: Params, arrays: Arrays, ow
         if name not in before or value is not before[name]:
             arrays[key_of(owner, name)] = np.asarray(value)
 
-# %% ../../nbs/parts/joining.ipynb #ce39db30
+# %% ../../nbs/parts/joining.ipynb #f4e775b0
 def firm_spring(params: Params, size: int) -> float:
     """The stiffness for a cost's array of `size` numbers."""
     return float(5 * params["prototypes"].shape[1] / max(size, 1))
 
 
-def _prototypes(context: Context, labels: Array) -> Owned:
+def _prototypes(parts: Parts, labels: Array) -> Owned:
+    context, limits = parts.context, parts.limits
+    bounds = None if limits is None else (limits[0][labels], limits[1][labels])
     holds: Array | float = 1.0
     if np.ptp(context.class_weight):
         holds = np.minimum(context.class_weight, 1)[labels, None]
-    return Owned(length=1, size=context.spread, stiffness=holds / context.spread**2)
+    return Owned(length=1, size=context.spread, bounds=bounds, stiffness=holds / context.spread**2)
 
 
 def declarations(parts: Parts, arrays: Arrays) -> dict[str, Owned]:
     """The declaration of every array, by its key, with its natural size filled in."""
     own, costs = parts.view(arrays, "distance"), parts.view(arrays, "cost")
-    found = {"prototypes": _prototypes(parts.context, arrays["labels"]), "labels": Owned(False)}
+    found = {"prototypes": _prototypes(parts, arrays["labels"]), "labels": Owned(False)}
     found |= {key_of("distance", k): owned for k, owned in parts.distance.declare(own).items()}
     for name in parts.cost.learned():
         if key_of("cost", name) in arrays and name not in SHARED:

@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['projected_distances', 'projected_gradients', 'LocalMatrix', 'Tangent']
 
-# %% ../../nbs/parts/local_distances.ipynb #dad3b9f2
+# %% ../../nbs/parts/local_distances.ipynb #4405003a
 from dataclasses import dataclass
 from math import isqrt
 
 import numpy as np
 
 from ..arguments import check_number, check_option
-from .contract import Arrays, Backward, Distance, Owned, Params
+from .contract import Arrays, Backward, Owned, Params
 from lvqbook.parts.distances import (
     Matrix,
+    Quadratic,
     pull,
     squared_distances,
     through_unit_norm,
@@ -78,13 +79,13 @@ def projected_gradients(G: Array, X: Array, W: Array, M: Array) -> tuple[Array, 
         dW[block] = -(pulls.sum(axis=2)[:, None] @ M[block])[:, 0]
     return dW, dM
 
-# %% ../../nbs/parts/local_distances.ipynb #2539fb88
+# %% ../../nbs/parts/local_distances.ipynb #72395342
 @dataclass
 class LocalMatrix(Matrix):
     """The squared distance after a projection that belongs to a prototype or to its class."""
 
     per: str = "prototype"
-    one_volume = False
+    flat_boundaries = one_volume = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -113,7 +114,7 @@ class LocalMatrix(Matrix):
     def compiled_twin(self, params: Params) -> Twin:
         return Twin(MATRIX, "omega", owner=params["owner"])
 
-# %% ../../nbs/parts/local_distances.ipynb #c4a3e071
+# %% ../../nbs/parts/local_distances.ipynb #8e5325f0
 def _orthonormal(V: Array) -> tuple[Array, Array]:
     """Gram–Schmidt on each basis of a stack, and the triangular maps that do it."""
     gram = (V @ V.transpose(0, 2, 1)).astype(np.float64)
@@ -122,13 +123,16 @@ def _orthonormal(V: Array) -> tuple[Array, Array]:
 
 
 @dataclass
-class Tangent(Distance):
+class Tangent(Quadratic):
     """The squared distance to a learned plane through each prototype."""
 
     n_tangents: int | str = "auto"
 
     def __post_init__(self) -> None:
         check_number("n_tangents", self.n_tangents, least=0, whole=True, also=("auto",))
+
+    def stretch(self, params: Params, j: int, deltas: Array) -> Array:
+        return np.asarray(deltas - deltas @ params["tangents"][j].T @ params["tangents"][j])
 
     def _count(self, n_features: int) -> int:
         if isinstance(self.n_tangents, str):

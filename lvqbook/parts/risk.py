@@ -53,7 +53,7 @@ def cost_matrix(costs: Any, classes: Array) -> Array:
         )
     return matrix
 
-# %% ../../nbs/parts/risk.ipynb #f6180ce0
+# %% ../../nbs/parts/risk.ipynb #eeca0818
 def least_risk(scores: Array, matrix: Array) -> Array:
     """Minus the log of each answer's expected regret, given scores whose softmax is p."""
     log_p = log_softmax(scores, axis=1)
@@ -66,10 +66,10 @@ class LeastRisk(Cost):
     """Decides by the least expected cost, under the probabilities of another cost."""
 
     inner: Cost
-    costs: Any
+    matrix: Array
 
     def scores(self, params: Params, D: Array) -> Array:
         return self.inner.scores(params, D)
 
     def decide(self, params: Params, D: Array) -> Array:
-        return least_risk(self.scores(params, D), cost_matrix(self.costs, params.context.classes))
+        return least_risk(self.scores(params, D), self.matrix)

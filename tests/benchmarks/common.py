@@ -1,11 +1,70 @@
 """Data splits and a timer for the benchmarks."""
 
+import os
+import pickle
+import subprocess
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import train_test_split
 
 from lvqbook.datasets import fetch_letter
+
+ROOT = Path(__file__).parents[2]
+RELEASE = "6cd1fdc"
+
+
+def release_environment():
+    """The environment in which Python imports the first release, in place of today's code."""
+    home = ROOT / ".peers" / RELEASE
+    if not (home / "lvqbook").exists():
+        home.mkdir(parents=True, exist_ok=True)
+        archive = subprocess.check_output(["git", "archive", RELEASE, "lvqbook"], cwd=ROOT)
+        subprocess.run(["tar", "-x", "-C", home], input=archive, check=True)
+    return os.environ | {"PYTHONPATH": str(home)}
+
+
+def under_the_release(script, function):
+    """The result of a script's function, when it runs on the first release."""
+    code = f"import pickle, sys, {Path(script).stem} as s;"
+    code += f"sys.stdout.buffer.write(pickle.dumps(s.{function}()))"
+    command, folder = [sys.executable, "-c", code], Path(script).parent
+    return pickle.loads(subprocess.check_output(command, cwd=folder, env=release_environment()))
+
+
+def tables():
+    """The real tables in LVQBOOK_DATA/tables, by name. Their class is in the column `label`."""
+    paths = sorted(Path(os.environ["LVQBOOK_DATA"], "tables").glob("*.csv"))
+    found = {path.stem: pd.read_csv(path, na_values="?") for path in paths}
+    for name, X in found.items():
+        y, X = X.pop("label").astype(str).to_numpy(), X.dropna(axis=1, how="all")
+        found[name] = X, y
+    return found
+
+
+def table_split(X, y, seed):
+    size = min(600, 2 * len(y) // 3)
+    return train_test_split(X, y, train_size=size, stratify=y, random_state=seed)
+
+
+def encoded(X, X_test, y, y_test):
+    """Z-scores with means in the gaps, flags where over 2% are gaps, and 0/1 for each level."""
+    both, n = pd.concat([X, X_test]), len(X)
+    numbers, text = both.select_dtypes("number"), both.select_dtypes(exclude="number")
+    scores = (numbers - numbers[:n].mean()) / numbers[:n].std(ddof=0).replace(0, 1)
+    blocks = [scores.fillna(0), both.isna().loc[:, X.isna().mean() > 0.02]]
+    if text.shape[1]:
+        levels = pd.get_dummies(text.astype(object))
+        blocks.append(levels.loc[:, levels[:n].any()])
+    rows = np.ascontiguousarray(np.hstack([block.to_numpy(float) for block in blocks]))
+    return rows[:n], rows[n:], y, y_test
+
+
+def log_loss(proba, classes, y):
+    return -np.log(np.clip(proba[y[:, None] == classes], 1e-6, 1)).mean()
 
 
 def z_scored(X, X_test, y, y_test):
