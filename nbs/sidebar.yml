@@ -9,6 +9,18 @@ website:
           - tutorials/images.ipynb
           - tutorials/writing_a_variant.ipynb
           - tutorials/coming_from.ipynb
+      - section: Studies
+        contents:
+          - studies/study.ipynb
+          - studies/auto.ipynb
+          - studies/shortlist.ipynb
+          - studies/race.ipynb
+          - studies/choice.ipynb
+          - studies/baselines.ipynb
+          - studies/scores.ipynb
+          - studies/notices.ipynb
+          - studies/insight.ipynb
+          - studies/result.ipynb
       - section: Models
         contents:
           - models/glvq.ipynb
@@ -20,6 +32,7 @@ website:
           - models/sigma.ipynb
           - models/likelihood_ratio.ipynb
           - models/roclvq.ipynb
+          - models/warped.ipynb
           - models/kohonen.ipynb
       - section: Reasons
         contents:
@@ -34,12 +47,14 @@ website:
           - validation/compare.ipynb
           - validation/search.ipynb
           - validation/candidates.ipynb
+          - validation/splits.ipynb
           - validation/jobs.ipynb
       - section: The papers
         contents:
           - papers/sigma_paper.ipynb
           - papers/mv_paper.ipynb
           - papers/mv_study.ipynb
+          - papers/mv_tables.ipynb
       - section: The parts
         contents:
           - parts/contract.ipynb
@@ -49,6 +64,7 @@ website:
           - parts/gaps.ipynb
           - parts/sparsity.ipynb
           - parts/span.ipynb
+          - parts/warp.ipynb
           - parts/margin.ipynb
           - parts/likelihood.ipynb
           - parts/probabilities.ipynb
@@ -87,6 +103,10 @@ website:
           - view/maps.ipynb
           - view/explain.ipynb
           - view/scores.ipynb
+          - view/performance.ipynb
+          - view/figures.ipynb
+          - view/report.ipynb
+          - view/page.ipynb
           - view/widgets.ipynb
           - view/style.ipynb
           - view/api_pages.ipynb

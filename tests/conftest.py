@@ -9,7 +9,9 @@ from lvqbook.registry import VARIANTS
 from lvqbook.validation.perturbation import SELECTIONS, SWAPS
 
 matplotlib.use("Agg")
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, phases=[Phase.generate])
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, phases=[Phase.generate]
+)
 settings.load_profile("seeded")
 
 

@@ -17,7 +17,7 @@ FIVE = ["glvq", "gmlvq", "gtlvq", "rslvq", "mrslvq"]
 COMMAND = [sys.executable, "-c", "import sys; from lvqbook.cli import main; sys.exit(main())"]
 DATA_FILES = {
     "letter": ["letter-recognition.data"],
-    "heart": ["tables/heart_cleveland.csv"],
+    "tables": ["tables/heart_cleveland.csv", "tables/hepatitis.csv"],
     "pendigits": ["pendigits.tra", "pendigits.tes"],
     "mnist": [
         f"mnist/{part}-{kind}-ubyte.gz"

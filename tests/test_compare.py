@@ -2,16 +2,19 @@
 
 import warnings
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import blobs
 from sklearn.base import clone
 from sklearn.feature_selection import SelectKBest
-from sklearn.model_selection import KFold, cross_val_score
+from sklearn.metrics import brier_score_loss, f1_score, make_scorer
+from sklearn.model_selection import KFold, cross_val_predict, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from lvqbook import (
     GLVQ,
@@ -149,3 +152,86 @@ def test_search_nests_in_a_pipeline_and_in_cross_validation():
         make_pipeline(StandardScaler(), search), X, Y, cv=3, scoring="roc_auc_ovr"
     )
     assert scores.min() > 0.9
+
+
+def test_brier_is_scikit_learns_and_can_rank():
+    rows, y = blobs(90, gap=1.5)
+    folds = KFold(3, shuffle=True, random_state=1)
+    table = compare(rows, y, ["glvq", "rslvq"], cv=folds, rank_by="brier", **QUICK).table
+    proba = cross_val_predict(GLVQ(random_state=0), rows, y, cv=folds, method="predict_proba")
+    own = table.query("variant == 'glvq' and prototypes_per_class == 1")["brier"].item()
+    assert own == pytest.approx(brier_score_loss(y, proba[:, 1]))
+    assert table["brier"].is_monotonic_increasing
+
+
+@pytest.mark.filterwarnings("ignore:The winner")
+def test_groups_stop_a_model_from_recognising_subjects():
+    patients = np.arange(160) // 4
+    rows, y = blobs(40, gap=0)[0][patients], patients % 2
+    leaky, honest = (
+        compare(rows, y, [KNeighborsClassifier(1)], groups=g, **QUICK).table.iloc[0]
+        for g in (None, patients)
+    )
+    assert min(leaky["cv"], leaky["holdout"]) > 0.95
+    assert max(honest["cv"], honest["holdout"]) < 0.8
+    with pytest.raises(ValueError, match="both sides"):
+        compare(rows, y, "glvq", groups=patients, cv=[(np.arange(2, 160), np.arange(2))], **QUICK)
+
+
+def test_a_winner_that_loses_to_the_majority_is_pointed_out():
+    report, messages = warnings_of(blobs(200, gap=0)[0], np.arange(200) < 10, ["glvq"])
+    assert report.majority == pytest.approx(0.95)
+    assert "majority class scores 0.950" in repr(report)
+    assert any("does not beat" in message for message in messages)
+
+
+def test_folds_of_unequal_lengths_are_used_as_given():
+    folds = [(list(range(60)), list(range(60, 90))), (np.arange(20, 90), np.arange(20))]
+    row = compare(X, Y, "glvq", cv=folds, **QUICK).table.set_index("prototypes_per_class").loc[1]
+    assert row["cv"] == cross_val_score(GLVQ(random_state=0), X, Y, cv=folds).mean()
+
+
+@pytest.mark.filterwarnings("ignore:MV is derived")
+@pytest.mark.parametrize("scoring", ["f1", "recall"])
+def test_a_scorer_that_needs_a_positive_class_says_how(scoring):
+    y = np.where(Y == 0, "ill", "well")
+    with pytest.raises(ValueError, match=rf"make_scorer\({scoring}_score, pos_label='well'\)"):
+        compare(X, y, "glvq", scoring=scoring, **QUICK)
+    assert (
+        compare(X, y, "glvq", scoring=make_scorer(f1_score, pos_label="ill"), **QUICK).table["cv"][
+            0
+        ]
+        > 0.8
+    )
+
+
+def test_blas_threads_come_back_after_a_pool_of_threads():
+    with threadpool_limits(2):
+        before = [pool["num_threads"] for pool in threadpool_info()]
+        with joblib.parallel_config(backend="threading"):
+            compare(X, Y, ["glvq", "gmlvq"], n_jobs=2, **QUICK)
+        assert [pool["num_threads"] for pool in threadpool_info()] == before
+
+
+def test_search_shares_ranks_masks_parameters_and_takes_a_refit_function():
+    grid = [{"verbose": [0, False]}, {"freeze_prototypes": [True], "init": [X[[1, 2, 0]]]}]
+    search = MutationSearch(GLVQ(), grid, scoring=None, n_repeats=1, random_state=0).fit(X, Y)
+    assert search.cv_results_["rank_test_score"].tolist() == [1, 1, 3]
+    assert search.cv_results_["param_verbose"].mask.tolist() == [False, False, True]
+    search.set_params(refit=lambda results: results["mean_test_score"].argmin()).fit(X, Y)
+    assert (search.best_index_, search.best_estimator_.freeze_prototypes) == (2, True)
+    assert not hasattr(search, "best_score_")
+    with pytest.raises(IndexError, match="out of range"):
+        search.set_params(refit=lambda results: 3).fit(X, Y)
+
+
+def test_search_weighs_both_fits_and_scores():
+    rows, y = blobs(100, gap=9)
+    y[:20], weights = 1 - y[:20], np.arange(100) >= 20
+    search = MutationSearch(GLVQ(), {"beta": [3]}, random_state=0).fit(
+        rows, y, sample_weight=weights
+    )
+    assert search.cv_results_["ta"][0] == 1
+    assert search.best_score_ == pytest.approx(1)
+    expected = GLVQ(beta=3, random_state=0).fit(rows, y, sample_weight=weights)
+    assert np.array_equal(search.best_estimator_.prototypes_, expected.prototypes_)

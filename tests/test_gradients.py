@@ -20,6 +20,7 @@ from lvqbook.parts.objective import Objective
 from lvqbook.parts.offsets import Offset
 from lvqbook.parts.online import fast_steps, is_compiled, plain_steps
 from lvqbook.parts.sparsity import SparseDiagonal, SparseMatrix
+from lvqbook.parts.warp import Warp
 from lvqbook.runtime import kernel, lean_kernel
 
 DISTANCES = {
@@ -33,6 +34,7 @@ DISTANCES = {
     "no-tangents": Tangent(0),
 }
 UNCOMPILED = {
+    "warp": Warp(0.1),
     "sparse-diagonal": SparseDiagonal(0.1),
     "sparse-matrix": SparseMatrix(sparsity=0.1),
     "sparse-regularised": SparseMatrix(2, 0.1, 0.5, 0.1),
@@ -70,7 +72,9 @@ def problem(distance, cost, gaps=False):
     parts.context = replace(parts.context, dimension=dimension)
     started = cost.start(parts.cost_view(params), parts.distances(params, X), y, weights)
     params |= {key_of("cost", name): value for name, value in started.items()}
-    objective = Objective(parts, params, anchors_of(declarations(parts, params), params, automatic=False))
+    objective = Objective(
+        parts, params, anchors_of(declarations(parts, params), params, automatic=False)
+    )
     if gaps:
         X[np.arange(0, 25, 2), np.arange(13) % 4] = np.nan
     for name in objective.sizes:

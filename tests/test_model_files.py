@@ -92,8 +92,9 @@ def test_every_format_gives_its_writers_answers_and_trains_on(path, answers):
     np.testing.assert_allclose(model.distances(rows), answers["distances"], rtol=1e-9)
     if "proba" in answers:
         np.testing.assert_allclose(model.predict_proba(rows), answers["proba"], atol=1e-9)
-    model.partial_fit(rows, answers["labels"])
-    np.testing.assert_allclose(model.distances(rows), answers["trained_on"], rtol=1e-7)
+    if "trained_on" in answers:  # an AutoLVQ has no partial_fit
+        model.partial_fit(rows, answers["labels"])
+        np.testing.assert_allclose(model.distances(rows), answers["trained_on"], rtol=1e-7)
 
 
 def test_a_setting_changed_after_the_fit_does_not_spoil_the_file(tmp_path):

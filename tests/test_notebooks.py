@@ -5,7 +5,7 @@ import pytest
 from helpers import ROOT, needs_data
 from nbclient import NotebookClient
 
-NEEDS = {"sigma_paper": ("letter", "pendigits"), "mv_paper": ("mnist",)}
+NEEDS = {"sigma_paper": ("letter", "pendigits"), "mv_paper": ("mnist",), "mv_tables": ("tables",)}
 NOTEBOOKS = [
     pytest.param(
         path,

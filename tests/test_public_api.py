@@ -9,6 +9,7 @@ from helpers import ROOT
 import lvqbook
 from lvqbook.cli import _parser
 from lvqbook.models.likelihood_ratio import RejectCurve
+from lvqbook.studies.result import Study
 from lvqbook.validation.compare import Comparison
 from lvqbook.validation.mv import MutationResult
 
@@ -39,7 +40,7 @@ def surface():
             yield f"{module.__name__}.{name}{signature(thing)}"
             if inspect.isclass(thing):
                 yield from (f"  {name}.{member}" for member in members(thing))
-    for kind in (MutationResult, Comparison):
+    for kind in (MutationResult, Comparison, Study):
         names = [field.name for field in dataclasses.fields(kind)]
         yield f"{kind.__name__}: {', '.join([*names, *members(kind)])}"
     yield f"RejectCurve: {', '.join(RejectCurve._fields)}"

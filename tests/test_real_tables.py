@@ -237,7 +237,7 @@ def test_an_impossible_prototype_is_pointed_out():
             show()
 
 
-@needs_data("heart")
+@needs_data("tables")
 def test_the_heart_prototypes_are_patients():
     path = os.path.join(os.environ["LVQBOOK_DATA"], "tables/heart_cleveland.csv")
     with pytest.warns(UserWarning, match="empty cell"):

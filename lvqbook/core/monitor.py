@@ -22,13 +22,14 @@ from ..parts.objective import Batch, Objective
 from ..parts.risk import LeastRisk, cost_matrix
 from ..runtime import Array
 
-# %% ../../nbs/core/monitor.ipynb #d3920fca
+# %% ../../nbs/core/monitor.ipynb #8e7861d6
 def decider(model: Any, parts: Parts) -> Cost:
     """What makes a model's predictions: its cost, under `costs` if there are any."""
     if model.costs is None:
         return parts.cost
     present = np.isin(model.classes_, parts.context.classes)
-    return LeastRisk(parts.cost, cost_matrix(model.costs, model.classes_)[np.ix_(present, present)])
+    matrix = cost_matrix(model.costs, model.classes_)[np.ix_(present, present)]
+    return LeastRisk(parts.cost, matrix, model._state.temperature)
 
 
 def wrong(scores: Array, y: Array, weights: Array) -> float:

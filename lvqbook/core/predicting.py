@@ -54,17 +54,20 @@ def on_distances(model: Fitted, features: Array, function: Callable[[Array], Arr
     parts = model._state.parts(model)
     return in_chunks(model, features, lambda arrays, Z: function(parts.finite_distances(arrays, Z)))
 
-# %% ../../nbs/core/predicting.ipynb #8e361e0e
+# %% ../../nbs/core/predicting.ipynb #59716ee9
 def scorer(model: Fitted, deciding: bool) -> Callable[[Array], Array]:
     """The map from distances to scores in `classes_` order: for decisions, or probabilities."""
     state, parts = model._fitted(), model._state.parts(model)
     view: Params = parts.cost_view(state.arrays)
     rule = decider(model, parts).decide if deciding else parts.cost.scores
+    heat = (
+        1.0 if deciding and model.costs is not None else state.temperature
+    )  # a risk has it inside
     if state.class_totals.all():
-        return lambda D: rule(view, D)
+        return lambda D: rule(view, D) / heat
 
     def with_absent_classes(D: Array) -> Array:
-        found, scores = rule(view, D), np.empty((len(D), len(model.classes_)))
+        found, scores = rule(view, D) / heat, np.empty((len(D), len(model.classes_)))
         scores[:, np.isin(model.classes_, state.context.classes)] = found
         scores[:, state.class_totals == 0] = found.min(axis=1, keepdims=True) - 1000
         return scores

@@ -21,7 +21,7 @@ from ..parts.joining import Parts, declarations, key_of, misfits
 from ..parts.offsets import Offset
 from ..runtime import Array
 
-# %% ../../nbs/core/state.ipynb #7d5ad5ed
+# %% ../../nbs/core/state.ipynb #6bd0ffd6
 @dataclass
 class State:
     """A fitted model, apart from its settings."""
@@ -45,6 +45,8 @@ class State:
     """None where the user's columns are the features as they stand."""
     class_ranges: Array | None = None
     """Under `bounded`, each class's lowest values above its highest, in the user's units."""
+    temperature: float = 1.0
+    """A further divisor of the class scores, where one was fitted on other rows."""
 
     def parts(self, settings: Settings) -> Parts:
         """The model's parts, in the forms for which its arrays were made."""

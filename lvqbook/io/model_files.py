@@ -5,17 +5,19 @@
 # %% auto #0
 __all__ = ['VERSION', 'pack', 'save', 'unpack', 'load']
 
-# %% ../../nbs/io/model_files.ipynb #e01cfb65
+# %% ../../nbs/io/model_files.ipynb #38b55f83
 import json
 import math
 import zipfile
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from ..core.classifier import PrototypeClassifier
 from ..core.state import State, is_whole
@@ -24,11 +26,13 @@ from ..features.scaling import Scaling
 from .migration import from_format_1, mend_probabilities
 from .values import decode, encode
 from .writing import PathLike, atomic
+from ..models.warped import WarpedGLVQ, WarpedRSLVQ
 from ..parts.contract import Context
 from ..registry import list_variants, make_variant
 from ..runtime import Array, require_memory
+from ..studies.auto import AutoLVQ
 
-# %% ../../nbs/io/model_files.ipynb #80e4e846
+# %% ../../nbs/io/model_files.ipynb #deb0baa9
 VERSION = 2
 
 
@@ -50,7 +54,14 @@ def pack(model: PrototypeClassifier, arrays: dict[str, Array]) -> dict[str, Any]
     }
 
 
-def _variant_of(model: Any) -> str:
+_UNREGISTERED = {kind.__name__: kind for kind in (WarpedGLVQ, WarpedRSLVQ)}
+"""Built-in models that `compare` does not try by itself."""
+
+
+def _variant_of(model: Any) -> str | None:
+    if type(model) in _UNREGISTERED.values():
+        return None
+
     def title(thing: Any) -> tuple[str, str]:
         return type(thing).__module__, type(thing).__qualname__
 
@@ -64,13 +75,40 @@ def _variant_of(model: Any) -> str:
     )
 
 
-def save(model: PrototypeClassifier, path: PathLike) -> None:
-    """Write a fitted model to `path`, exactly under that name, whole or not at all."""
+def _described(model: Any, arrays: dict[str, Array]) -> dict[str, Any]:
+    if type(model) is AutoLVQ:
+        check_is_fitted(model)
+        members = [_described(member, arrays) for member in model.models_]
+        fields = {k: v for k, v in vars(model).items() if k not in ("models_", "_metadata_request")}
+        fields |= {"variants": _names_of(model.variants), "table_": model.table_.to_dict("list")}
+        fields["cv"] = (
+            model.cv if isinstance(model.cv, int | np.integer) else int(model.table_["folds"].max())
+        )
+        return {"class": "AutoLVQ", "members": members, "attributes": encode(fields, arrays)}
     if not isinstance(model, PrototypeClassifier):
         raise TypeError(f"Only LVQ models can be saved, and {type(model).__name__} is not one.")
+    return pack(model, arrays) | {"variant": _variant_of(model)}
+
+
+def _names_of(variants: Any) -> Any:
+    """A file holds no objects, so a search that was given some keeps only its names."""
+    if variants is None or isinstance(variants, str):
+        return variants
+    given = (
+        variants.values()
+        if isinstance(variants, Mapping)
+        else []
+        if hasattr(variants, "fit")
+        else variants
+    )
+    names = [entry for entry in given if isinstance(entry, str)]
+    return (tuple(names) if isinstance(variants, tuple) else names) or None
+
+
+def save(model: PrototypeClassifier | AutoLVQ, path: PathLike) -> None:
+    """Write a fitted model to `path`, exactly under that name, whole or not at all."""
     arrays: dict[str, Array] = {}
-    header = {"format": "lvqbook", "version": VERSION, **pack(model, arrays)}
-    header["variant"] = _variant_of(model)
+    header = {"format": "lvqbook", "version": VERSION, **_described(model, arrays)}
     header["arrays"] = {name: [array.shape, array.dtype.str] for name, array in arrays.items()}
     members: dict[str, Any] = {
         "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
@@ -120,7 +158,7 @@ def _unpack(path: Path) -> tuple[dict[str, Any], dict[str, Array]]:
             name: _member(archive, name, form) for name, form in header["arrays"].items()
         }
 
-# %% ../../nbs/io/model_files.ipynb #a4550861
+# %% ../../nbs/io/model_files.ipynb #3963d35f
 def unpack(
     model: PrototypeClassifier, header: dict[str, Any], arrays: dict[str, Array], version: int
 ) -> PrototypeClassifier:
@@ -147,7 +185,24 @@ def unpack(
     return model
 
 
-def _rebuild(header: dict[str, Any], arrays: dict[str, Array]) -> PrototypeClassifier:
+def _committee(header: dict[str, Any], arrays: dict[str, Array]) -> AutoLVQ:
+    import pandas as pd
+
+    auto, fields = AutoLVQ(), decode(header["attributes"], arrays)
+    if any(hasattr(AutoLVQ, name) for name in fields):
+        raise _Refusal("it would overwrite a part of its own class.")
+    auto.__dict__.update(fields, table_=pd.DataFrame(fields["table_"]))
+    auto.models_ = [
+        _rebuild(each | {"version": header["version"]}, arrays) for each in header["members"]
+    ]
+    return auto
+
+
+def _rebuild(header: dict[str, Any], arrays: dict[str, Array]) -> Any:
+    if "members" in header:
+        return _committee(header, arrays)
+    if header["variant"] is None:
+        return unpack(_UNREGISTERED[header["class"]](), header, arrays, header["version"])
     model = make_variant(header["variant"]) if header["variant"] in list_variants() else None
     if not isinstance(model, PrototypeClassifier) or type(model).__name__ != header["class"]:
         raise _Refusal(
@@ -157,7 +212,7 @@ def _rebuild(header: dict[str, Any], arrays: dict[str, Array]) -> PrototypeClass
     return unpack(model, header, arrays, header["version"])
 
 
-def load(path: PathLike) -> PrototypeClassifier:
+def load(path: PathLike) -> Any:
     """Open a file written by `save`. The model predicts as before, and can go on training."""
     try:
         return _rebuild(*_unpack(Path(path).expanduser()))

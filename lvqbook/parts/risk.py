@@ -53,7 +53,7 @@ def cost_matrix(costs: Any, classes: Array) -> Array:
         )
     return matrix
 
-# %% ../../nbs/parts/risk.ipynb #eeca0818
+# %% ../../nbs/parts/risk.ipynb #d915dd48
 def least_risk(scores: Array, matrix: Array) -> Array:
     """Minus the log of each answer's expected regret, given scores whose softmax is p."""
     log_p = log_softmax(scores, axis=1)
@@ -67,9 +67,10 @@ class LeastRisk(Cost):
 
     inner: Cost
     matrix: Array
+    temperature: float = 1.0
 
     def scores(self, params: Params, D: Array) -> Array:
-        return self.inner.scores(params, D)
+        return self.inner.scores(params, D) / self.temperature
 
     def decide(self, params: Params, D: Array) -> Array:
         return least_risk(self.scores(params, D), self.matrix)

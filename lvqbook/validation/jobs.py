@@ -79,7 +79,7 @@ def relay(notes: Iterable[Note]) -> None:
     for (category, _), message in kinds.items():
         warn(message, category)
 
-# %% ../../nbs/validation/jobs.ipynb #5ae3097e
+# %% ../../nbs/validation/jobs.ipynb #ab15159e
 def _job(
     config: dict[str, Any], function: Callable[..., Any], *args: Any
 ) -> tuple[Any, list[Note]]:
@@ -92,6 +92,7 @@ def run_jobs(
     jobs: Sequence[tuple[Any, ...]],
     n_jobs: int | None,
     progress: bool = False,
+    unit: str = "model",
 ) -> tuple[list[_Result], list[Note]]:
     """`function(*job)` for each job, in order, and all their warnings."""
     from tqdm import tqdm
@@ -103,6 +104,7 @@ def run_jobs(
     except ValueError:  # a backend that only returns lists
         pool = Parallel(n_jobs)
     config = get_config()
-    running = pool(delayed(_job)(config, function, *job) for job in jobs)
-    done = list(tqdm(running, total=len(jobs), disable=not progress, leave=False, unit="model"))
+    with one_thread:  # here too, so that threads of a pool never have to restore it
+        running = pool(delayed(_job)(config, function, *job) for job in jobs)
+        done = list(tqdm(running, total=len(jobs), disable=not progress, leave=False, unit=unit))
     return [result for result, _ in done], [note for _, notes in done for note in notes]

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Scoring', 'mv_score', 'MutationResult', 'Trial', 'make_trial', 'mutation_validate']
 
-# %% ../../nbs/validation/mv.ipynb #e906b44c
+# %% ../../nbs/validation/mv.ipynb #89d9b4ef
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import clone
+from sklearn.dummy import DummyClassifier
 from sklearn.metrics import get_scorer
 from sklearn.utils import check_consistent_length
 
@@ -22,8 +24,8 @@ from ..runtime import Array
 from .jobs import prepare, relay, run_jobs
 from .perturbation import mutate_labels
 
-# %% ../../nbs/validation/mv.ipynb #7fb98014
-def mv_score(ta: float, rmta: Array, mta: Array, rate: float, n_classes: int = 2) -> Array:
+# %% ../../nbs/validation/mv.ipynb #1607503d
+def mv_score(ta: float, rmta: Array, mta: Array, rate: Array | float, n_classes: int = 2) -> Array:
     """The corrected score. With `n_classes` left at 2, it is the paper's."""
     return (1 - rate * n_classes / (n_classes - 1)) * rmta + ta - mta + rate / (n_classes - 1)
 
@@ -61,7 +63,7 @@ class MutationResult:
     mta_draws: Array = field(repr=False)
     estimator: Any = field(repr=False)
 
-# %% ../../nbs/validation/mv.ipynb #6f1bdb8d
+# %% ../../nbs/validation/mv.ipynb #23e702e0
 Scoring = str | Callable[..., float]
 
 
@@ -73,15 +75,23 @@ class Trial:
     mutations: list[Array]
     scorer: Callable[..., float]
     is_accuracy: bool
+    weights: Array | None = None
 
     def score(self, model: Any, X: Any, y: Array) -> float:
-        value = float(self.scorer(model, X, y))
+        weighted = {} if self.weights is None else {"sample_weight": self.weights}
+        value = float(self.scorer(model, X, y, **weighted))
         if not -1e-9 <= value <= 1 + 1e-9:
             raise ValueError(
                 f"scoring gave {value:.3g}. Mutation Validation needs a score from 0 to 1 "
                 "in which greater is better."
             )
         return value
+
+    def fitted(self, model: Any, X: Any, y: Array) -> Any:
+        """A fresh copy, fitted with the weights. In a pipeline they go to the last step."""
+        step = f"{model.steps[-1][0]}__" if hasattr(model, "steps") else ""
+        weighted = {} if self.weights is None else {f"{step}sample_weight": self.weights}
+        return clone(model).fit(X, y, **weighted)
 
     def fit(self, model: Any, X: Any, draw: int | None) -> tuple[Any, float, float]:
         """Fit a fresh copy on one mutation, or on the true labels for None.
@@ -90,7 +100,7 @@ class Trial:
         and its score against those that it saw.
         """
         seen = self.y if draw is None else self.mutations[draw]
-        model = clone(model).fit(X, seen)
+        model = self.fitted(model, X, seen)
         true = self.score(model, X, self.y)
         return (model, true, true) if draw is None else (None, true, self.score(model, X, seen))
 
@@ -99,15 +109,33 @@ class Trial:
 
     def result(self, fits: Sequence[tuple[Any, float, float]]) -> MutationResult:
         """Combine the fits of all `draws`."""
-        (model, ta, _), rate = fits[0], float(np.mean(self.mutations[0] != self.y))
+        model, ta, _ = fits[0]
+        rate = np.array([np.average(y != self.y, weights=self.weights) for y in self.mutations])
         rmta, mta = np.array([fit[1:] for fit in fits[1:]]).T
         mv = mv_score(ta, rmta, mta, rate)
         corrected = mv_score(ta, rmta, mta, rate, len(np.unique(self.y)))
         corrected = corrected if self.is_accuracy else np.full_like(mv, np.nan)
         return MutationResult(
             float(mv.mean()), float(corrected.mean()), float(mv.std()),
-            ta, float(rmta.mean()), float(mta.mean()), rate, mv, corrected, rmta, mta, model,
+            ta, float(rmta.mean()), float(mta.mean()), float(np.median(rate)),
+            mv, corrected, rmta, mta, model,
         )  # fmt: skip
+
+
+def _check_positive(name: str, labels: Array) -> None:
+    """Some scorers assume that the positive class is called 1. Find out before any fit."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            get_scorer(name)(
+                DummyClassifier().fit(labels[:, None], labels), labels[:, None], labels
+            )
+    except ValueError as error:
+        if "pos_label" in str(error):
+            label = np.unique(labels).tolist()[-1]
+            raise ValueError(
+                f"scoring={name!r} has to be told which class is positive. Pass, for instance, "
+                f"scoring=sklearn.metrics.make_scorer({name}_score, pos_label={label!r})."
+            ) from None
 
 
 def make_trial(
@@ -128,6 +156,8 @@ def make_trial(
         raise ValueError(f"scoring={scoring!r} is a negated loss. MV needs a score from 0 to 1.")
     if not (isinstance(scoring, str) or callable(scoring)):
         raise ValueError(f"scoring must be the name of a scorer, or a scorer; got {scoring!r}.")
+    if isinstance(scoring, str) and scoring != "accuracy":
+        _check_positive(scoring, labels)
     scorer, rng = get_scorer(scoring), np.random.default_rng(seed)
     mutations = [
         mutate_labels(labels, rate, selection=selection, swap=swap, random_state=rng)

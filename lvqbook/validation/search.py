@@ -5,13 +5,15 @@
 # %% auto #0
 __all__ = ['MutationSearch']
 
-# %% ../../nbs/validation/search.ipynb #c6006390
+# %% ../../nbs/validation/search.ipynb #34ff675a
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
+from numbers import Integral
 from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.stats import rankdata
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import ParameterGrid
@@ -20,12 +22,28 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from ..arguments import Seed, draw_seed
+from ..features.labels import as_weights
 from ..registry import make_variant
 from .candidates import evaluate, rank
 from .jobs import isolated, prepare, relay, run_jobs
 from .mv import Scoring, make_trial
 
-# %% ../../nbs/validation/search.ipynb #16ba8231
+# %% ../../nbs/validation/search.ipynb #b43d8a60
+def _results(grid: list[dict[str, Any]], rows: list[dict[str, Any]], by: str) -> dict[str, Any]:
+    kept = ("mv", "mv_corrected", "mv_std", "ta", "rmta", "mta", "n_parameters", "failure")
+    results: dict[str, Any] = {name: np.array([row[name] for row in rows]) for name in kept}
+    results |= {"params": grid, "mean_test_score": results[by], "std_test_score": results["mv_std"]}
+    scores = np.nan_to_num(results[by].round(10), nan=-np.inf)
+    results["rank_test_score"] = rankdata(-scores, method="min").astype(np.int32)
+    results["mean_fit_time"] = np.array([row["fit_time"] for row in rows])
+    for name in sorted({name for params in grid for name in params}):
+        values = np.fromiter((params.get(name) for params in grid), object)
+        results[f"param_{name}"] = np.ma.MaskedArray(
+            values, [name not in params for params in grid]
+        )
+    return results
+
+# %% ../../nbs/validation/search.ipynb #0d232e18
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
@@ -49,9 +67,10 @@ class MutationSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     param_grid : dict of lists, or a list of them
         As in `GridSearchCV`.
     rate, selection, swap, scoring, n_repeats, random_state, n_jobs
-        As in `mutation_validate`.
-    refit : bool
-        Keep the best candidate, fitted on all rows, and predict with it.
+        As in `mutation_validate`. `scoring=None` is accuracy, a classifier's own `score`.
+    refit : bool or function
+        Keep the best candidate, fitted on all rows, and predict with it. A function is given
+        `cv_results_` and returns the index of the one to keep; `best_score_` is then not set.
     verbose : bool
         Show a progress bar.
 
@@ -75,9 +94,9 @@ class MutationSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         rate: float = 0.2,
         selection: str = "balanced",
         swap: str = "random",
-        scoring: Scoring = "accuracy",
+        scoring: Scoring | None = "accuracy",
         n_repeats: int = 5,
-        refit: bool = True,
+        refit: bool | Callable[[dict[str, Any]], int] = True,
         random_state: Seed = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -87,39 +106,40 @@ class MutationSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         self.scoring, self.n_repeats, self.random_state = scoring, n_repeats, random_state
         self.n_jobs, self.verbose = n_jobs, verbose
 
-    def fit(self, X: Any, y: ArrayLike) -> Self:
-        """Score every setting on the same mutations, and keep the best."""
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Score every setting on the same mutations, and keep the best. Weights count in both."""
         seed, grid = draw_seed(self.random_state), list(ParameterGrid(self.param_grid))
         if not grid:
             raise ValueError("param_grid is empty.")
         trial = make_trial(
-            X, y, self.rate, self.selection, self.swap, self.scoring, self.n_repeats, seed
+            X, y, self.rate, self.selection, self.swap, self._scoring(), self.n_repeats, seed
         )
+        trial.weights = None if sample_weight is None else as_weights(sample_weight, len(trial.y))
         models = [prepare(self._model().set_params(**clone(p, safe=False)), seed) for p in grid]
         jobs = [(model, X, trial) for model in models]
         rows, notes = run_jobs(evaluate, jobs, self.n_jobs, progress=bool(self.verbose))
         relay(notes)
         by = "mv_corrected" if trial.is_accuracy else "mv"
-        order = rank(rows, [str(params) for params in grid], by)
-        if self.refit:
-            self.best_estimator_ = isolated(models[order[0]].fit, X, trial.y)[0]
-        elif hasattr(self, "best_estimator_"):
-            del self.best_estimator_
+        best, results = (
+            rank(rows, [str(params) for params in grid], by)[0],
+            _results(grid, rows, by),
+        )
+        if callable(self.refit):
+            best = self.refit(results)
+            if not isinstance(best, Integral):
+                raise TypeError(f"refit must return an integer; got {best!r}.")
+            if not 0 <= best < len(grid):
+                raise IndexError(f"refit returned the index {best}, which is out of range.")
+        kept = isolated(trial.fitted, models[best], X, trial.y)[0] if self.refit else None
 
-        kept = ("mv", "mv_corrected", "mv_std", "ta", "rmta", "mta", "n_parameters", "failure")
-        results: dict[str, Any] = {name: np.array([row[name] for row in rows]) for name in kept}
-        results |= {
-            "params": grid,
-            "mean_test_score": results[by],
-            "std_test_score": results["mv_std"],
-        }
-        results["rank_test_score"] = np.argsort(order) + 1
-        results["mean_fit_time"] = np.array([row["fit_time"] for row in rows])
-        for name in sorted({name for params in grid for name in params}):
-            results[f"param_{name}"] = np.fromiter((params.get(name) for params in grid), object)
+        for stale in ("best_estimator_", "best_score_"):
+            self.__dict__.pop(stale, None)
         self.cv_results_, self.classes_ = results, np.unique(trial.y)
-        self.best_index_, self.best_params_ = order[0], grid[order[0]]
-        self.best_score_ = float(results[by][order[0]])
+        self.best_index_, self.best_params_ = best, grid[best]
+        if self.refit:
+            self.best_estimator_ = kept
+        if not callable(self.refit):
+            self.best_score_ = float(results[by][best])
         return self
 
     @_if_offered("predict")
@@ -146,7 +166,7 @@ class MutationSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     def score(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The best candidate's `scoring` on these rows."""
         weights = {} if sample_weight is None else {"sample_weight": sample_weight}
-        return float(get_scorer(self.scoring)(self._best(), X, y, **weights))
+        return float(get_scorer(self._scoring())(self._best(), X, y, **weights))
 
     @property
     def n_features_in_(self) -> int:
@@ -160,6 +180,9 @@ class MutationSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         tags, inner = super().__sklearn_tags__(), deepcopy(get_tags(self._model()))
         tags.input_tags, tags.classifier_tags = inner.input_tags, inner.classifier_tags
         return tags
+
+    def _scoring(self) -> Scoring:
+        return "accuracy" if self.scoring is None else self.scoring
 
     def _model(self) -> Any:
         return (

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_prototypes', 'plot_prototype_images', 'plot_relevances', 'plot_relevance_matrix', 'plot_explanation']
 
-# %% ../../nbs/view/explain.ipynb #43524dba
+# %% ../../nbs/view/explain.ipynb #4bf586ca
 from math import isqrt
 from typing import Any
 
@@ -18,6 +18,7 @@ from lvqbook.view.style import (
     Axes,
     MaybeAxes,
     axes,
+    brief,
     colour,
     feature_names,
     legend,
@@ -101,7 +102,7 @@ def plot_relevance_matrix(model: Any, index: int | None = None, *, ax: MaybeAxes
     ax.figure.colorbar(image, ax=ax, label="relevance")
     return ax
 
-# %% ../../nbs/view/explain.ipynb #2ac4327f
+# %% ../../nbs/view/explain.ipynb #c073960b
 def plot_explanation(model: Any, row: Any, top: int = 10, *, ax: MaybeAxes = None) -> Axes:
     """The `top` columns that counted most in one row's prediction, for it or against it."""
     if np.ndim(row) == 1:
@@ -111,10 +112,8 @@ def plot_explanation(model: Any, row: Any, top: int = 10, *, ax: MaybeAxes = Non
     found, model = explain(model, row), readable_model(model)
     shares, values = found.to_numpy()[0], np.asarray(row, object)[0]
     pair = prototype_rows(model).iloc[found.attrs["winner"] + found.attrs["rival"]]
-    order, names = (
-        np.argsort(-np.abs(shares), kind="stable"),
-        feature_names(len(shares), model, row),
-    )
+    order = np.argsort(-np.abs(shares), kind="stable")
+    names = [brief(name) for name in found.columns]
     bars = shares[order[:top]].tolist()
     labels = [
         f"{names[k]} = {shown(values[k])}  ({shown(pair.iloc[0, k])} | {shown(pair.iloc[1, k])})"
@@ -125,12 +124,12 @@ def plot_explanation(model: Any, row: Any, top: int = 10, *, ax: MaybeAxes = Non
             [*bars, shares[order[top:]].sum()],
             [*labels, f"{len(order) - top} other columns"],
         )
-    ax, (winner, rival) = axes(ax, 7, 1 + 0.25 * len(bars)), map(text, pair.index)
+    ax, (winner, rival) = axes(ax, 7, 1 + 0.25 * len(bars)), [brief(k, 18) for k in pair.index]
     sides = encode(np.asarray(pair.index), model.classes_)
     ax.barh(range(len(bars)), bars, color=[colour(sides[int(bar < 0)]) for bar in bars])
     ax.set_yticks(range(len(bars)), labels, fontsize="small")
     ax.yaxis.set_inverted(True)
     ax.axvline(0, color="0.3", linewidth=0.8)
-    ax.set_xlabel(f"← for {rival}     for {winner} →")
-    ax.set_title(f"this row  ({winner} prototype | {rival} prototype)", fontsize="medium")
+    ax.set_xlabel(f"← for {rival}\u2003\u2003for {winner} →")
+    ax.set_title(f"in brackets, the prototypes: {winner} | {rival}", fontsize="small", loc="right")
     return ax

@@ -133,9 +133,10 @@ def plot_likelihood_ratio(model: Any, X: Any, label: Any = None, *, ax: MaybeAxe
         scatter_prototypes(ax, points, model)
     return ax
 
-# %% ../../nbs/view/maps.ipynb #27575489
+# %% ../../nbs/view/maps.ipynb #9520a444
 def plot_projection(model: Any, X: Any, y: Any = None, *, ax: MaybeAxes = None) -> Axes:
     """Rows and prototypes in the two most relevant directions of GMLVQ or MRSLVQ."""
+    model = model.chosen() if hasattr(model, "chosen") else model
     require(model, "transform", "GMLVQ and MRSLVQ")
     directions, strengths, _ = np.linalg.svd(model.omega_, full_matrices=False)
     basis, shares = np.pad(directions, ((0, 0), (0, 1)))[:, :2], np.r_[strengths, 0] ** 2

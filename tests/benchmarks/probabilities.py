@@ -47,5 +47,5 @@ def measure():
 
 if __name__ == "__main__":
     today, release = measure(), under_the_release(__file__, "measure")
-    table = today.join(release[["log loss", "AUC"]], rsuffix=", release")
+    table = today.join(release[["log loss", "AUC"]].add_suffix(", release"))
     print(table.round(4).to_string())
