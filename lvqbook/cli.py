@@ -189,14 +189,19 @@ def _compare(args: argparse.Namespace) -> None:
     if args.save:
         save(report.best_estimator, args.save)
 
-# %% ../nbs/cli.ipynb #5c048dd4
+# %% ../nbs/cli.ipynb #ae8df90c
 def _reasons(model: Any, X: Any) -> list[list[Any]]:
-    """For each row, the winning prototype, counted from 1, and the columns most in its favour."""
+    """For each row, the winning prototype, counted from 1, and the columns that counted most."""
     shares = explain(model, X)
-    values, most = shares.to_numpy(), min(3, X.shape[1])
-    rows: list[list[Any]] = [["prototype", *(f"reason_{k + 1}" for k in range(most))]]
-    for winner, own, order in zip(shares.attrs["winner"], values, np.argsort(-values), strict=True):
-        rows.append([winner + 1, *(X.columns[k] if own[k] > 0 else None for k in order[:most])])
+    titles = [
+        f"{title}_{k + 1}" for k in range(min(3, X.shape[1])) for title in ("reason", "share")
+    ]
+    rows: list[list[Any]] = [["prototype", *titles]]
+    for winner, own in zip(shares.attrs["winner"], shares.to_numpy(), strict=True):
+        most = np.argsort(-np.abs(own), kind="stable")[:3]
+        rows.append(
+            [winner + 1, *(cell for k in most for cell in (X.columns[k], float(f"{own[k]:.3g}")))]
+        )
     return rows
 
 
@@ -206,7 +211,7 @@ def _predict(args: argparse.Namespace) -> None:
     if not hasattr(model, "feature_names_in_"):
         raise ValueError(f"{args.model} has no column names to match. Fit it on a DataFrame.")
     members = getattr(model, "models_", [model])
-    text = {c.name for member in members for c in columns_of(member).each if c.levels}
+    text = {c.name for member in members for c in columns_of(member).each if c.levels is not None}
     X = read_features(args.file, list(model.feature_names_in_), args.decimal, text, args.id)
     rows = [[*X.index.names, "label", *(f"p_{label}" for label in model.classes_)]]
     places = X.index if args.id else zip(X.index)

@@ -88,6 +88,16 @@ def test_a_users_variants_take_part_and_a_broken_one_is_named():
         AutoLVQ(["glqv"]).fit(X, Y)
 
 
+def test_another_kind_of_winner_still_has_its_columns_checked():
+    register_variant("logistic")(lambda: LogisticRegression())
+    auto = AutoLVQ(["logistic"], cv=2, random_state=0).fit(X, Y)
+    assert auto.score(NEW, TRUTH) > 0.7
+    with pytest.raises(ValueError, match="same order"):
+        auto.predict(NEW[["enzyme", "age", *NEW.columns[2:]]])
+    with pytest.raises(TypeError, match="needs an LVQ model"):
+        auto.prototype_table()
+
+
 def test_groups_stay_together_and_workers_change_nothing():
     patients = np.arange(120) // 4
     rows, y = blobs(30, gap=0)[0][patients], patients % 2

@@ -263,6 +263,9 @@ def test_offsets_move_the_boundary_of_frozen_prototypes(tmp_path, variant, solve
     assert np.array_equal(model.predict(X), (model.distances(X) + model.offsets_).argmin(axis=1))
     assert np.array_equal(model.distances(X), plain.distances(X))
     assert model.score(X, y) > plain.score(X, y) + 0.04
+    bars = lvq.plot_explanation(model, X[:1], ax=Figure().subplots()).patches
+    lead = np.ptp(model.distances(X[:1]) + model.offsets_)
+    assert sum(bar.get_width() for bar in bars) == pytest.approx(lead)
 
 
 def test_diagonality_shrinks_what_is_off_the_diagonal():
@@ -373,7 +376,9 @@ def test_categories_through_the_commands(tmp_path, monkeypatch, capsys):
     assert out["id"].tolist() == new["id"].tolist()
     assert out["label"].tolist() == model.predict(rows).tolist()
     assert (out["prototype"] - 1).tolist() == shares.attrs["winner"]
-    assert out["reason_1"].tolist() == shares.idxmax(axis=1).tolist()
+    assert out["reason_1"].tolist() == shares.abs().idxmax(axis=1).tolist()
+    first = [shares.iloc[k][name] for k, name in enumerate(out["reason_1"])]
+    np.testing.assert_allclose(out["share_1"], first, rtol=0.01)
 
     table.assign(age=["old", *X["age"][1:]]).to_csv("t.csv", index=False)
     assert main(f"compare t.csv {options}".split()) == 1

@@ -52,7 +52,7 @@ import joblib, numpy as np
 from distributed import Client, LocalCluster
 from sklearn.datasets import load_wine
 from threadpoolctl import threadpool_info
-from lvqbook import GLVQ, MutationSearch, compare, register_variant
+from lvqbook import GLVQ, MutationSearch, compare, register_variant, study
 
 @register_variant("mine")
 class Mine(GLVQ):
@@ -68,7 +68,8 @@ def run():
                      params={"standardize": True}, random_state=0, verbose=False)
     search = MutationSearch(Mine(standardize=True), {"beta": [2, 9]}, random_state=0).fit(X, y)
     assert report.table["failure"].isna().all()
-    return report.table.drop(columns="fit_time"), search.cv_results_["mv"]
+    scores = study(X[::4], y[::4], variants=["mine"], cv=2, random_state=0, verbose=False).scores
+    return report.table.drop(columns="fit_time"), np.r_[search.cv_results_["mv"], scores["brier"]]
 
 if __name__ == "__main__":
     serial = run()

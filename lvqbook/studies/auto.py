@@ -30,7 +30,7 @@ from .race import log_scores
 from ..validation.jobs import isolated, relay
 from ..validation.splits import group_codes
 
-# %% ../../nbs/studies/auto.ipynb #de502e72
+# %% ../../nbs/studies/auto.ipynb #7ef81953
 _OF_THE_MODEL = {
     *("prototypes_", "prototype_labels_", "feature_importances_", "relevance_matrix_", "omega_"),
     *(
@@ -105,6 +105,8 @@ class Committee(ClassifierMixin, BaseEstimator):
 
     def _scores(self, X: Any) -> Array:
         check_is_fitted(self)
+        if not all(isinstance(model, PrototypeClassifier) for model in self.models_):
+            validate_data(self, X, reset=False, skip_check_array=True)  # ours check for themselves
         pairs = zip(self.models_, self.temperatures_, strict=True)
         each = [log_softmax(log_scores(m, X, self.classes_) / heat, axis=1) for m, heat in pairs]
         return np.asarray(logsumexp(each, axis=0))

@@ -5,14 +5,16 @@
 # %% auto #0
 __all__ = ['Encoder', 'at_most', 'baseline_answers']
 
-# %% ../../nbs/studies/baselines.ipynb #e77db3ec
+# %% ../../nbs/studies/baselines.ipynb #910e8023
 from collections.abc import Iterator
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import log_expit, softmax
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 
 from ..features.columns import learn_columns
+from ..parts.probabilities import fit_temperature
 from ..runtime import Array
 from ..validation.candidates import aligned
 from ..validation.splits import make_folds
@@ -44,7 +46,14 @@ def at_most(count: int, codes: Array, seed: int) -> Array:
     each = [rng.permutation(np.flatnonzero(codes == code)) for code in np.unique(codes)]
     return np.sort(np.concatenate([rows[: max(round(share * len(rows)), 10)] for rows in each]))
 
-# %% ../../nbs/studies/baselines.ipynb #bdfab8b5
+# %% ../../nbs/studies/baselines.ipynb #18082bc3
+def _pair_scores(svm: Any, Z: Array) -> Array:
+    margins, count = svm.decision_function(Z), len(svm.classes_)
+    table = np.zeros((len(Z), count, count))
+    table[:, *np.triu_indices(count, 1)] = -margins[:, None] if count == 2 else margins
+    return np.asarray(log_expit(3 * (table - table.transpose(0, 2, 1))).sum(axis=2))
+
+
 def baseline_answers(
     X: Any, codes: Array, groups: Array | None, new: Any, n_classes: int, seed: int
 ) -> Iterator[tuple[str, Array, Array]]:
@@ -72,17 +81,13 @@ def baseline_answers(
     )
 
     widths = [share / (float(Z.var(axis=0).sum()) or 1) for share in (1 / 8, 1 / 2, 2)]
-    svm = tuned(SVC(break_ties=True), {"C": [0.3, 3, 30, 300], "gamma": widths}, 5000)
-    held = [clone(svm).fit(A[train], a[train]).decision_function(A[test]) for train, test in folds]
-    truth, scores = np.concatenate([a[test] for _, test in folds]), svm.decision_function(new)
-    if len(set(truth)) > 1:
-        platt = LogisticRegression(max_iter=300).fit(
-            np.concatenate(held).reshape(len(truth), -1), truth
-        )
-        proba = aligned(platt.predict_proba(scores.reshape(len(new), -1)), platt.classes_, classes)
-    else:
-        proba = np.eye(n_classes)[svm.predict(new)]
-    yield "svm", svm.predict(new), proba
+    svm = tuned(SVC(decision_function_shape="ovo"), {"C": [0.3, 3, 30, 300], "gamma": widths}, 5000)
+    held = [_pair_scores(clone(svm).fit(A[train], a[train]), A[test]) for train, test in folds]
+    truth = np.searchsorted(svm.classes_, np.concatenate([a[test] for _, test in folds]))
+    weights, doubt = np.full(len(truth), 1 / len(truth)), 1 / (len(truth) + 2)
+    heat = fit_temperature(np.concatenate(held), truth, weights, doubt)[0]
+    proba = softmax(_pair_scores(svm, new) / heat, axis=1)
+    yield "svm", svm.predict(new), aligned(proba, svm.classes_, classes)
 
     rows = at_most(20_000, codes, seed)
     forest = RandomForestClassifier(300, random_state=seed).fit(Z[rows], codes[rows])

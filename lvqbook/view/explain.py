@@ -102,7 +102,7 @@ def plot_relevance_matrix(model: Any, index: int | None = None, *, ax: MaybeAxes
     ax.figure.colorbar(image, ax=ax, label="relevance")
     return ax
 
-# %% ../../nbs/view/explain.ipynb #c073960b
+# %% ../../nbs/view/explain.ipynb #28c41ce4
 def plot_explanation(model: Any, row: Any, top: int = 10, *, ax: MaybeAxes = None) -> Axes:
     """The `top` columns that counted most in one row's prediction, for it or against it."""
     if np.ndim(row) == 1:
@@ -124,8 +124,11 @@ def plot_explanation(model: Any, row: Any, top: int = 10, *, ax: MaybeAxes = Non
             [*bars, shares[order[top:]].sum()],
             [*labels, f"{len(order) - top} other columns"],
         )
+    if offset := float(np.diff(model.offsets_[found.attrs["winner"] + found.attrs["rival"]])[0]):
+        bars, labels = [*bars, offset], [*labels, "the prototypes’ offsets"]
     ax, (winner, rival) = axes(ax, 7, 1 + 0.25 * len(bars)), [brief(k, 18) for k in pair.index]
     sides = encode(np.asarray(pair.index), model.classes_)
+    sides[1] += colour(sides[0]) == colour(sides[1])  # colours repeat among many classes
     ax.barh(range(len(bars)), bars, color=[colour(sides[int(bar < 0)]) for bar in bars])
     ax.set_yticks(range(len(bars)), labels, fontsize="small")
     ax.yaxis.set_inverted(True)

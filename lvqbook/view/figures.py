@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['draw_scores', 'draw_relevances', 'draw_column', 'draw_map']
 
-# %% ../../nbs/view/figures.ipynb #54be6c11
+# %% ../../nbs/view/figures.ipynb #411ba8ab
+import re
 from typing import Any
 
 import numpy as np
@@ -57,7 +58,7 @@ def draw_relevances(result: Study, ax: Axes, top: int = 20) -> None:
     )
     ax.set(xlabel="relevance", xlim=(0, None))
 
-# %% ../../nbs/view/figures.ipynb #7a48d7c8
+# %% ../../nbs/view/figures.ipynb #359df183
 def _spread(ax: Axes, values: Any, own: list[Array], marks: Array) -> None:
     from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
@@ -128,9 +129,10 @@ def draw_column(result: Study, table: Any, name: Any, ax: Axes) -> None:
         )
     ax.set_yticks(range(len(classes)), [brief(label, 14) for label in classes])
     ax.set_ylim(len(classes) - 0.4, -0.6)
-    ax.set_title(brief(name, 30), loc="left", fontsize="medium", fontweight="bold")
+    title = "\n".join(re.findall(r".{1,23}(?:[ _-]|$)|.{1,22}[^\\]", brief(name, 44)))
+    ax.set_title(title, loc="left", fontsize="medium", fontweight="bold")
 
-# %% ../../nbs/view/figures.ipynb #04f4088d
+# %% ../../nbs/view/figures.ipynb #ed80ccf0
 def draw_map(result: Study, model: Fitted, ax: Axes) -> None:
     y, state = result.predictions["label"].to_numpy(), model._state
     features = features_of(model, result.X.iloc[rows := at_most(1500, y, 0)])
@@ -148,4 +150,16 @@ def draw_map(result: Study, model: Fitted, ax: Axes) -> None:
     scatter_classes(ax, Z @ plane, y[rows], model.classes_)
     scatter_prototypes(ax, W @ plane, model)
     ax.set(xlabel="first direction", ylabel="second direction", xticks=[], yticks=[])
-    legend(ax)
+    if len(model.classes_) <= 5:
+        legend(ax)
+    else:
+        keys = [brief(label, 22) for label in model.classes_]
+        ax.legend(
+            keys,
+            loc="upper center",
+            bbox_to_anchor=(0.5, -0.08),
+            ncols=3,
+            fontsize="small",
+            frameon=False,
+            markerscale=1.6,
+        )

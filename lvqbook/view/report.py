@@ -33,7 +33,7 @@ from .figures import draw_column, draw_map, draw_relevances, draw_scores
 from .page import PAGE, STYLE
 from .performance import plot_calibration, plot_confusion, plot_roc
 
-# %% ../../nbs/view/report.ipynb #78c8e3e6
+# %% ../../nbs/view/report.ipynb #e58d4946
 _LOOK: dict[Any, Any] = {
     "font.size": 9,
     "svg.fonttype": "none",
@@ -57,6 +57,7 @@ def _image(draw: Callable[..., Any], width: float, height: float, text: str) -> 
     with matplotlib.rc_context(_LOOK), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
         figure, svg = Figure(figsize=(width, height), layout="constrained"), io.BytesIO()
+        figure.set_layout_engine("constrained", w_pad=0.1)  # room for a browser's wider font
         draw(ax=figure.subplots())
         figure.savefig(
             svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
@@ -64,12 +65,16 @@ def _image(draw: Callable[..., Any], width: float, height: float, text: str) -> 
     return Image(f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}", text)
 
 
-def _cell(value: Any) -> str:
-    if not isinstance(value, float):
-        return str(value)
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.3g}"
+def _cells(prototypes: Any, rows: Any) -> list[str]:
+    """A column's prototypes, to about a hundredth of the rows' deviation."""
+    if rows.dtype.kind not in "iuf":
+        return [str(value) for value in prototypes]
+    if not 1e-6 < rows.std() < 1e9:
+        return [f"{value:.4g}" for value in prototypes]
+    digits = max(int(np.round(1.5 - np.log10(rows.std()))), 0)
+    return [f"{value:z,.{digits}f}" for value in prototypes]
 
-# %% ../../nbs/view/report.ipynb #123336e6
+# %% ../../nbs/view/report.ipynb #22d43543
 def _performance(result: Study) -> dict[str, Any]:
     keys = [key for key in result.scores if not key.endswith(("_low", "_high"))]
     names, count = {"auc": "AUC", "brier": "Brier score"}, len(result.model.classes_)
@@ -95,7 +100,7 @@ def _prototypes(result: Study, model: Fitted) -> dict[str, Any]:
     table, count = prototype_rows(model)[result.relevances.index], len(model.classes_)
     shown = [name for name in table if table[name].notna().all()][: 12 if count <= 8 else 6]
     height = 0.85 + (0.27 if count <= 8 else 0.2) * count
-    rows = [[str(name), *map(_cell, table[name].tolist())] for name in table]
+    rows = [[str(name), *_cells(table[name], result.X[name])] for name in table]
     return {
         "prototypes": [
             _image(partial(draw_column, result, table, k), 3.15, height, str(k)) for k in shown
@@ -104,12 +109,15 @@ def _prototypes(result: Study, model: Fitted) -> dict[str, Any]:
         "table_is_small": len(table) <= 8 and len(rows) <= 35,
         "map": [
             _image(
-                partial(draw_map, result, model), 4.6 if count <= 5 else 6.4, 3.6, "Map of the rows"
+                partial(draw_map, result, model),
+                5,
+                3.8 if count <= 5 else 4.2 + 0.06 * count,
+                "Map of the rows",
             )
         ],
     }
 
-# %% ../../nbs/view/report.ipynb #f93b22d6
+# %% ../../nbs/view/report.ipynb #77a3926b
 def _explained(result: Study) -> list[Image]:
     table = result.predictions
     sure, right = (
@@ -117,7 +125,8 @@ def _explained(result: Study) -> list[Image]:
         (table["label"] == table["predicted"]).to_numpy(),
     )
     by_sureness = np.argsort(sure, kind="stable")
-    good, bad = by_sureness[right[by_sureness]], by_sureness[~right[by_sureness]]
+    final = right & (result.model.predict(result.X) == table["label"].to_numpy())
+    good, bad = by_sureness[final[by_sureness]], by_sureness[~right[by_sureness]]
     picks = {
         "A typical row": good[len(good) // 2 :][:1],
         "The closest call": by_sureness[:1],
@@ -128,13 +137,14 @@ def _explained(result: Study) -> list[Image]:
         for k, title in {int(rows[0]): title for title, rows in picks.items() if len(rows)}.items():
             row = result.X.iloc[[k]]
             said, proba = result.model.predict(row)[0], result.model.predict_proba(row)[0]
-            chance = proba[result.model.classes_ == said][0]
+            share = proba[result.model.classes_ == said][0]
+            chance = "over 99%" if share > 0.99 else f"{share:.0%}"
             text = (
                 f"{title} in cross-validation: row {table.index[k]}, labelled "
                 f"“{table['label'].iloc[k]}”. The final model, which was trained on it, says "
-                f"“{said}” with a probability of {chance:.1%}."
+                f"“{said}” with a probability of {chance}."
             )
-            images.append(_image(partial(plot_explanation, result.model, row, 6), 5.6, 2.2, text))
+            images.append(_image(partial(plot_explanation, result.model, row, 6), 5.6, 2.4, text))
     return images
 
 

@@ -18,7 +18,7 @@ from ..runtime import Array
 if TYPE_CHECKING:
     import matplotlib.axes
 
-# %% ../../nbs/view/style.ipynb #a89ab573
+# %% ../../nbs/view/style.ipynb #1aff247a
 Axes: TypeAlias = "matplotlib.axes.Axes"
 MaybeAxes: TypeAlias = "matplotlib.axes.Axes | None"
 
@@ -94,7 +94,12 @@ def scatter_classes(ax: Axes, points: Array, y: Any, classes: Iterable[Any], **s
 
 def scatter_prototypes(ax: Axes, points: Array, model: Any) -> None:
     """Prototypes, large and outlined."""
-    look = {"s": 90, "edgecolors": "black", "linewidths": 1.3, "zorder": 3}
+    look = {
+        "s": 90 if len(points) <= 15 else 40,
+        "edgecolors": "black",
+        "linewidths": 1.3,
+        "zorder": 3,
+    }
     scatter_classes(ax, points, model.prototype_labels_, model.classes_, **look)
 
 

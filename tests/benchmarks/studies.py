@@ -3,6 +3,7 @@
     uv run python tests/benchmarks/studies.py [tables] [letter] [noise] [coverage] [suspects] [size]
 
 On the tables and on Letter, everything is chosen on the training rows, for the seeds 0, 1 and 2.
+The part `more` repeats the tables with the seeds 5, 6 and 7.
 """
 
 import sys
@@ -69,8 +70,8 @@ def on_one_table(name, data, seed):
     return [{"table": name, "model": key, "chosen": chosen, **row} for key, row in found.items()]
 
 
-def on_tables():
-    jobs = [(name, data, seed) for name, data in tables().items() for seed in SEEDS]
+def on_tables(seeds=SEEDS):
+    jobs = [(name, data, seed) for name, data in tables().items() for seed in seeds]
     rows = pd.DataFrame([row for found in each(on_one_table, jobs) for row in found])
     print(rows.pivot_table("error", "table", "model", sort=False).round(1).to_string())
     print(rows.groupby("model", sort=False).mean(numeric_only=True).round(4).to_string())
@@ -159,6 +160,7 @@ def size():
 
 PARTS = {"tables": on_tables, "letter": on_letter, "noise": on_noise}
 PARTS |= {"coverage": coverage, "suspects": suspects, "size": size}
+PARTS["more"] = lambda: on_tables((5, 6, 7))
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:
