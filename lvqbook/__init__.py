@@ -13,12 +13,8 @@ __all__ = ['study', 'AutoLVQ', 'GLVQ', 'GRLVQ', 'GMLVQ', 'LGMLVQ', 'GTLVQ', 'RSL
            'plot_calibration', 'plot_confusion', 'plot_history', 'plot_complexity', 'plot_reject_curve',
            'model_explorer', 'mv_explorer']
 
-# %% ../nbs/reference.ipynb #cc0b01ae
-from . import datasets
-from .checks import check_variant
-from .core.classifier import PrototypeClassifier
-from .io.model_files import load, save
-from .io.tables import read_table
+# %% ../nbs/reference.ipynb #c512f7e1
+# Importing a model registers it, and this order is that of `list_variants`.
 from .models.glvq import GLVQ
 from .models.gmlvq import GMLVQ
 from .models.grlvq import GRLVQ
@@ -29,6 +25,13 @@ from .models.likelihood_ratio import predict_or_reject, reject_curve
 from .models.roclvq import ROCLVQ
 from .models.rslvq import LMRSLVQ, MRSLVQ, RSLVQ
 from .models.warped import WarpedGLVQ, WarpedRSLVQ
+
+# %% ../nbs/reference.ipynb #7db7babb
+from . import datasets
+from .checks import check_variant
+from .core.classifier import PrototypeClassifier
+from .io.model_files import load, save
+from .io.tables import read_table
 from .parts.contract import Cost, Distance, LossScale, Owned
 from .parts.solver import Solver
 from .reasons.counterfactual import counterfactual

@@ -116,6 +116,11 @@ def test_faults_are_named(broken, advice):
         check_variant(broken)
 
 
+def test_the_order_of_the_variants_which_breaks_ties():
+    order = "glvq gmlvq grlvq gtlvq lvq1 lvq21 lvq3 lgmlvq roclvq rslvq mrslvq lmrslvq"
+    assert list_variants() == order.split()
+
+
 def test_a_name_is_kept_for_its_class():
     register_variant("mine")(variant())
     again = register_variant("mine")(variant(cost=Attract()))

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Table', 'fit_table', 'fit_batch']
 
-# %% ../../nbs/core/fitting.ipynb #24b748db
+# %% ../../nbs/core/fitting.ipynb #56caead4
 from dataclasses import replace
 
 import numpy as np
@@ -21,13 +21,13 @@ from .training import train
 from ..features.columns import Columns
 from ..features.labels import as_labels, class_weights, encode, find_classes
 from ..features.rows import Data, Rows, warn_of_scale
-from ..features.scaling import Scaling, extent_of, measure, working_dtype
+from ..features.scaling import Scaling, extent_of, joined, measure, working_dtype
 from ..parts.contract import Context
 from ..parts.objective import Batch
 from ..parts.risk import cost_matrix
 from ..runtime import Array
 
-# %% ../../nbs/core/fitting.ipynb #b3795f2b
+# %% ../../nbs/core/fitting.ipynb #c3456456
 Table = tuple[Array, Columns | None]
 """The features, and the encoding that made them."""
 
@@ -36,9 +36,7 @@ def _widened(scaling: Scaling, X: Array, active: Array) -> Scaling:
     """The same map, with a record of the range that includes these rows."""
     if scaling.extent is None:
         return scaling
-    new = extent_of(X, active)
-    low, rest = np.minimum(scaling.extent[:1], new[:1]), np.maximum(scaling.extent[1:], new[1:])
-    return replace(scaling, extent=np.r_[low, rest])
+    return replace(scaling, extent=joined(scaling.extent, extent_of(X, active)))
 
 
 def _table(model: Fitted, X: ArrayLike, old: State | None) -> Table:
@@ -144,7 +142,7 @@ def fit_table(
     validation = None if X_val is None or y_val is None else _validation(model, X_val, y_val)
     train(model, model._state, data, sample, validation, streaming=False)
 
-# %% ../../nbs/core/fitting.ipynb #6f14e832
+# %% ../../nbs/core/fitting.ipynb #168899fd
 def _go_on(model: Fitted, X: Array, codes: Array, weights: Array) -> tuple[Data, Batch]:
     model._state = state = model._state.in_full(model).fork()
     check_going_on(model, state, fits_settings(model, state))
@@ -155,8 +153,7 @@ def _go_on(model: Fitted, X: Array, codes: Array, weights: Array) -> tuple[Data,
     rows, classes = rows_of(model, X, state.arrays["prototypes"].dtype), state.context.classes
     data = Data(rows, _own_codes(model, classes, codes, weights), weights * factors[codes])
     if state.class_ranges is not None:
-        (low, high), new = state.class_ranges, class_ranges(data, len(classes))
-        state.class_ranges = np.array([np.minimum(low, new[0]), np.maximum(high, new[1])])
+        state.class_ranges = joined(state.class_ranges, class_ranges(data, len(classes)))
     return data, probe(data, len(classes), state.seed)
 
 

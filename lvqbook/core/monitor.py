@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['decider', 'wrong', 'error_rates', 'diverged', 'Monitor']
 
-# %% ../../nbs/core/monitor.ipynb #6a42f170
+# %% ../../nbs/core/monitor.ipynb #954107d4
+import math
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -47,7 +48,7 @@ def error_rates(parts: Parts, rule: Cost, arrays: Arrays, data: Data) -> dict[st
             rates[key] = rates.get(key, 0.0) + wrong(scores, data.y[index], data.weights[index])
     return {key: total / float(data.weights.sum()) for key, total in rates.items()}
 
-# %% ../../nbs/core/monitor.ipynb #b9efbaaa
+# %% ../../nbs/core/monitor.ipynb #91c1a392
 def diverged(settings: Settings) -> ValueError:
     cure = "Lower learning_rate or leave it at 'auto'"
     if settings.learning_rate == "auto":
@@ -75,14 +76,13 @@ class Monitor:
         farthest = np.fmax.reduce(np.abs(self.sample[0]), axis=None, initial=1.0)
         self.limit = 100 * max(farthest, np.abs(state.anchors["prototypes"]).max(), widest)
         scale = parts.cost.loss_scale(parts.view(state.arrays, "cost"))
+        self.others = self.objective.sizes.keys() - {"prototypes"}
         self.loss_unit = state.scaling.unit**scale.length
 
     def check(self, loss: float = 0.0) -> None:
         arrays = self.state.arrays
-        finite = np.isfinite(loss) and all(
-            np.isfinite(arrays[k]).all() for k in self.objective.sizes
-        )
-        if not finite or np.abs(arrays["prototypes"]).max() > self.limit:
+        size = sum(float(np.vdot(arrays[key], arrays[key])) for key in self.others)
+        if not (math.isfinite(loss + size) and np.abs(arrays["prototypes"]).max() <= self.limit):
             raise diverged(self.settings)
 
     def __call__(self, loss: float) -> bool:
@@ -105,8 +105,11 @@ class Monitor:
 
     def _record(self, entry: dict[str, Any]) -> None:
         state = self.state
-        for key in [*entry, *(state.history.keys() - entry.keys())]:
-            state.history.setdefault(key, [np.nan] * state.epochs).append(entry.get(key, np.nan))
+        for key in entry:
+            if key not in state.history:
+                state.history[key] = [np.nan] * state.epochs
+        for key, column in state.history.items():
+            column.append(entry.get(key, np.nan))
         state.epochs += 1
         if self.settings.verbose:
             shown = ", ".join(f"{key} {np.mean(value):.4g}" for key, value in entry.items())

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['features_of', 'in_chunks', 'on_distances', 'scorer', 'probabilities', 'log_odds', 'Predictor']
 
-# %% ../../nbs/core/predicting.ipynb #37452a7f
+# %% ../../nbs/core/predicting.ipynb #c80681d5
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ def on_distances(model: Fitted, features: Array, function: Callable[[Array], Arr
     parts = model._state.parts(model)
     return in_chunks(model, features, lambda arrays, Z: function(parts.finite_distances(arrays, Z)))
 
-# %% ../../nbs/core/predicting.ipynb #59716ee9
+# %% ../../nbs/core/predicting.ipynb #2cace450
 def scorer(model: Fitted, deciding: bool) -> Callable[[Array], Array]:
     """The map from distances to scores in `classes_` order: for decisions, or probabilities."""
     state, parts = model._fitted(), model._state.parts(model)
@@ -64,7 +65,7 @@ def scorer(model: Fitted, deciding: bool) -> Callable[[Array], Array]:
         1.0 if deciding and model.costs is not None else state.temperature
     )  # a risk has it inside
     if state.class_totals.all():
-        return lambda D: rule(view, D) / heat
+        return partial(rule, view) if heat == 1 else lambda D: rule(view, D) / heat
 
     def with_absent_classes(D: Array) -> Array:
         found, scores = rule(view, D) / heat, np.empty((len(D), len(model.classes_)))

@@ -86,11 +86,10 @@ def _prototypes(
             blocks.append(INITIALISERS[init](X[own], weights[own], counts[c], rng))
     return np.vstack(blocks)
 
-# %% ../../nbs/core/starting.ipynb #44937125
+# %% ../../nbs/core/starting.ipynb #f836254d
 def class_ranges(data: Data, n_classes: int) -> Array:
-    """Each class's lowest values above its highest. An absent class has an empty range."""
-    ranges = np.empty((2, n_classes, data.rows.X.shape[1]))
-    ranges[0], ranges[1] = np.inf, -np.inf
+    """Each class's lowest values above its highest. An absent class has NaN."""
+    ranges = np.full((2, n_classes, data.rows.X.shape[1]), np.nan)
     for group in data.by_class():
         ranges[:, data.y[group[0]]] = extent_of(data.rows.X, group)[:2]
     return ranges
@@ -98,7 +97,7 @@ def class_ranges(data: Data, n_classes: int) -> Array:
 
 def first_ranges(data: Data, n_classes: int) -> Array:
     ranges = class_ranges(data, n_classes)
-    overall = np.array([ranges[0].min(axis=0), ranges[1].max(axis=0)])
+    overall = np.array([np.nanmin(ranges[0], axis=0), np.nanmax(ranges[1], axis=0)])
     return np.where(np.isfinite(ranges), ranges, overall[:, None])
 
 # %% ../../nbs/core/starting.ipynb #b414cfbf

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Rows', 'warn_of_scale', 'Data']
 
-# %% ../../nbs/features/rows.ipynb #c58263f8
+# %% ../../nbs/features/rows.ipynb #e23066b9
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -124,7 +125,7 @@ def warn_of_scale(rows: Rows, index: Array, standardize: bool | str = False) -> 
                 "the variance. Unless that is intended, pass standardize=True."
             )
 
-# %% ../../nbs/features/rows.ipynb #8ce11b95
+# %% ../../nbs/features/rows.ipynb #dfbaaaa3
 @dataclass
 class Data:
     """Rows with class codes and weights. A weight of 1 means one visit per epoch."""
@@ -133,9 +134,13 @@ class Data:
     y: Array
     weights: Array
 
+    @cached_property
+    def _even(self) -> bool:
+        return bool(np.all(self.weights == 1))
+
     def visits(self, rng: np.random.Generator) -> Array:
         """One epoch's rows, shuffled."""
-        if np.all(self.weights == 1):
+        if self._even:
             return rng.permutation(len(self.y))
         marks = np.floor(np.cumsum(self.weights) + rng.random()).astype(np.intp)
         return rng.permutation(np.repeat(np.arange(len(self.y)), np.diff(marks, prepend=0)))

@@ -15,22 +15,26 @@ from ..features.scaling import chunks
 from .solver import Run, Solver
 from ..runtime import Array, kernel, one_thread, require_memory
 
-# %% ../../nbs/parts/batch_solvers.ipynb #b119c2de
+# %% ../../nbs/parts/batch_solvers.ipynb #e9f032ec
 class Flat:
     """A run's loss as a function of one vector."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.ends = run, np.cumsum([run.arrays[key].size for key in run.sizes])
+        self.run, self.ends = run, np.cumsum([run.arrays[key].size for key in run.sizes]).tolist()
+        self.point, self.slopes = b"", np.empty(0)
 
     def pack(self, values: dict[str, Array]) -> Array:
         flat = [values[key].ravel() / size for key, size in self.run.sizes.items()]
         return np.concatenate(flat, dtype=np.float64)
 
     def unpack(self, vector: Array) -> None:
-        arrays = self.run.arrays
+        if (point := vector.tobytes()) == self.point:
+            return
+        arrays, self.point, self.slopes = self.run.arrays, point, np.empty(0)
         for (key, size), end in zip(self.run.sizes.items(), self.ends, strict=True):
             old = arrays[key]
-            arrays[key] = (vector[end - old.size : end] * size).astype(old.dtype).reshape(old.shape)
+            values = vector[end - old.size : end] * size
+            arrays[key] = values.astype(old.dtype, copy=False).reshape(old.shape)
 
     def bounds(self) -> Bounds | None:
         run = self.run
@@ -43,13 +47,19 @@ class Flat:
         )
         return Bounds(low, high)
 
-    def __call__(self, vector: Array) -> tuple[float, Array]:
+    def loss(self, vector: Array) -> float:
         self.unpack(vector)
         loss, gradients = self.run.evaluate()
         flat = [gradients[key].ravel() * size for key, size in self.run.sizes.items()]
-        return loss, np.concatenate(flat, dtype=np.float64)
+        self.slopes = np.concatenate(flat, dtype=np.float64)
+        return loss
 
-# %% ../../nbs/parts/batch_solvers.ipynb #98fde864
+    def gradient(self, vector: Array) -> Array:
+        if not self.slopes.size or vector.tobytes() != self.point:
+            self.loss(vector)
+        return self.slopes
+
+# %% ../../nbs/parts/batch_solvers.ipynb #5c892a5a
 class LBFGS(Solver):
     """Full-batch quasi-Newton descent. An epoch is one iteration."""
 
@@ -67,9 +77,9 @@ class LBFGS(Solver):
             iterations = 3 if scheduled else run.horizon - epoch
             with one_thread:
                 result = minimize(
-                    flat,
+                    flat.loss,
                     flat.pack(run.arrays),
-                    jac=True,
+                    jac=flat.gradient,
                     method="L-BFGS-B",
                     bounds=flat.bounds(),
                     callback=None if scheduled else end_epoch,

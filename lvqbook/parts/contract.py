@@ -52,7 +52,7 @@ class Context:
     n_parameters: int = 0
     wide: bool = False
 
-# %% ../../nbs/parts/contract.ipynb #f6dcc44e
+# %% ../../nbs/parts/contract.ipynb #5833218f
 Arrays = dict[str, Array]
 Backward = Callable[[Array], Arrays]
 
@@ -60,7 +60,7 @@ Backward = Callable[[Array], Arrays]
 class Params(Arrays):
     """The arrays as one part sees them, and the `context`."""
 
-    def __init__(self, arrays: Mapping[str, Array], context: Context) -> None:
+    def __init__(self, arrays: Any, context: Context) -> None:
         super().__init__(arrays)
         self.context = context
 

@@ -41,7 +41,7 @@ class Quadratic(Distance):
             shares[rows] = m * (2 * (h_r + h_w) + m_r - m_w) + h * (h_r - h_w)
         return shares
 
-# %% ../../nbs/parts/distances.ipynb #25e1c2af
+# %% ../../nbs/parts/distances.ipynb #3deb3cc6
 @kernel
 def _add_norms(D: Array, X: Array, norms: Array) -> None:
     zero = D.dtype.type(0)
@@ -82,7 +82,9 @@ def pull(G: Array, X: Array, W: Array) -> Array:
         gradient = np.zeros(W.shape, W.dtype)
         _sparse_pull(G, X, W, gradient)
         return gradient
-    dense: Array = 2 * ((np.ones(len(G), G.dtype) @ G)[:, None] * W - G.T @ X)
+    dense: Array = (np.ones(len(G), G.dtype) @ G)[:, None] * W
+    dense -= G.T @ X
+    dense *= 2
     return dense
 
 # %% ../../nbs/parts/distances.ipynb #a645a58c

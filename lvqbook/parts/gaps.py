@@ -5,21 +5,22 @@
 # %% auto #0
 __all__ = ['Measured', 'has_gaps', 'weighted_over_present', 'projected_over_present']
 
-# %% ../../nbs/parts/gaps.ipynb #1a107f70
+# %% ../../nbs/parts/gaps.ipynb #d658333d
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from ..runtime import Array
 
-# %% ../../nbs/parts/gaps.ipynb #e050f52b
+# %% ../../nbs/parts/gaps.ipynb #418bfc37
 Measured = tuple[Array, Callable[[Array], tuple[Array, Array]]]
 """The distances, and the map from their gradient to those of the prototypes and the metric."""
 
 
 def has_gaps(D: Array) -> bool:
     """Whether the usual formula met a gap, which turns a whole row of `D` into NaN."""
-    return bool(np.isnan(D[:, 0].sum()))
+    return math.isnan(np.add.reduce(D[:, 0]))
 
 
 def weighted_over_present(X: Array, W: Array, relevances: Array) -> Measured:

@@ -30,7 +30,7 @@ def visible(keys: tuple[str, ...], owner: str) -> dict[str, str]:
     ordered = sorted(keys, key=lambda key: key.startswith(f"{owner}."))
     return {key.split(".", 1)[-1]: key for key in ordered}
 
-# %% ../../nbs/parts/joining.ipynb #ffdf6fcf
+# %% ../../nbs/parts/joining.ipynb #db0135a5
 @dataclass
 class Parts:
     """A distance and a cost, called on a model's arrays."""
@@ -44,7 +44,9 @@ class Parts:
     def view(self, arrays: Arrays, owner: str) -> Params:
         """The arrays as the "distance" or the "cost" names them."""
         names = visible(tuple(arrays), owner)
-        return Params({name: arrays[key] for name, key in names.items()}, self.context)
+        return Params(
+            zip(names, map(arrays.__getitem__, names.values()), strict=True), self.context
+        )
 
     def has_volume(self) -> bool:
         """Whether the loss depends on the distance's log volume."""

@@ -77,7 +77,7 @@ def fast_steps(objective: Objective, arrays: Arrays, X: Array, y: Array, rates: 
             arrays[key] = value.astype(arrays[key].dtype, copy=False)
     return loss
 
-# %% ../../nbs/parts/online.ipynb #517d2297
+# %% ../../nbs/parts/online.ipynb #d14d6c72
 def first_rates(run: Run) -> Rates:
     """Each learned array's internal rate, before it decays."""
     parts, (m, d) = run.objective.parts, run.arrays["prototypes"].shape
@@ -85,7 +85,9 @@ def first_rates(run: Run) -> Rates:
     share = min(1.0, (100 * m / context.n_rows) ** 0.5) / (2 * scale.slope * context.typical)
     steep = parts.cost.uses_volume and parts.has_volume()
 
-    rates, declared = {}, declarations(parts, run.arrays)
+    rates, declared = {}, run.objective.declared
+    if any("sgd" in owned.rates for owned in declared.values()):  # these may follow their array
+        declared = declarations(parts, run.arrays)
     for key in run.sizes:
         if "sgd" in declared[key].rates:
             rates[key] = declared[key].rates["sgd"]
@@ -99,7 +101,7 @@ def first_rates(run: Run) -> Rates:
                 rates[key] = min(rates[key], 0.003 / context.dimension)
     return rates
 
-# %% ../../nbs/parts/online.ipynb #5f3a8e85
+# %% ../../nbs/parts/online.ipynb #7687db39
 def _block(run: Run) -> int:
     parts, (m, d) = run.objective.parts, run.arrays["prototypes"].shape
     depth = max([1, *(run.arrays[k].shape[-2] for k in run.sizes if run.arrays[k].ndim > 2)])
@@ -123,10 +125,13 @@ class Online(Solver):
         steps = fast_steps if is_compiled(objective) else plain_steps
         springs = objective.shrinkage and objective.stiffness and not run.automatic_shrinkage
         block = min(_block(run), 16) if springs else _block(run)
+        first: Rates = {}
         for epoch in run.epochs(automatic_epochs(run)):
             automatic = 0.01 if run.streaming else 10 / run.horizon
             decay = automatic if run.decay is None else run.decay
-            rates = {key: rate / (1 + decay * epoch) for key, rate in first_rates(run).items()}
+            if not first or objective.schedules or list(first) != ["prototypes"]:  # else they stand
+                first = first_rates(run)
+            rates = {key: rate / (1 + decay * epoch) for key, rate in first.items()}
             order, total = run.visits(), 0.0
             for rows in chunks(order, block):
                 total += steps(objective, run.arrays, data.rows.take(rows), data.y[rows], rates)

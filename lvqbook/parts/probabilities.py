@@ -12,7 +12,7 @@ import numpy as np
 
 from ..runtime import Array, kernel
 
-# %% ../../nbs/parts/probabilities.ipynb #7058b7b4
+# %% ../../nbs/parts/probabilities.ipynb #3a422b53
 TINY = 1e-12
 """Internal distances below this count as zero."""
 
@@ -20,13 +20,15 @@ TINY = 1e-12
 @kernel
 def _class_minima(D: Array, labels: Array, out: Array) -> None:
     for i in range(len(D)):
-        for j in range(len(labels)):
-            out[i, labels[j]] = min(out[i, labels[j]], D[i, j])
+        lowest = D[i, 0]
+        for j in range(len(labels)):  # prototypes are grouped by class
+            lowest = min(lowest, D[i, j]) if labels[j] == labels[max(j - 1, 0)] else D[i, j]
+            out[i, labels[j]] = lowest
 
 
 def nearness(D: Array, labels: Array, power: float = 0.0) -> Array:
     """Each class's score, from the distance to its nearest prototype."""
-    minima = np.full((len(D), labels[-1] + 1), np.inf)
+    minima = np.empty((len(D), labels[-1] + 1))
     _class_minima(D, labels, minima)
     return np.asarray(-np.log(minima + TINY) if power == 0 else minima**power / -power)
 
