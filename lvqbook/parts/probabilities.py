@@ -69,7 +69,7 @@ def fit_temperature(
         log_t += step
     return 1 / sharpness, log_total - sharpness * target
 
-# %% ../../nbs/parts/probabilities.ipynb #63e19dc8
+# %% ../../nbs/parts/probabilities.ipynb #c4d96916
 CALIBRATION = "Cost.calibration"
 """The temperature and the power."""
 
@@ -86,7 +86,8 @@ def class_scores(params: dict[str, Array], D: Array) -> Array:
 
 
 def doubt_of(n_rows: float, n_parameters: int) -> float:
-    return max(min((1 + float(np.sqrt(n_parameters)) / 4) / (n_rows + 2), 0.05), 1 / (n_rows + 2))
+    used = min(n_parameters, 4 * n_rows)
+    return max(min((1 + float(np.sqrt(used)) / 4) / (n_rows + 2), 0.05), 1 / (n_rows + 2))
 
 
 def fit_calibration(

@@ -20,15 +20,15 @@ from ..runtime import Array
 if TYPE_CHECKING:
     import pandas as pd
 
-# %% ../../nbs/studies/notices.ipynb #3eb6ea73
-_WHO = (
-    "patient|pat|pt|subject|subj|participant|person|animal|mouse|donor|record|case|sample|study|row"
-)
+# %% ../../nbs/studies/notices.ipynb #995f1c38
+_WHO = "patient|subject|subj|participant|person|animal|mouse|donor|record|case|sample"
 _NAMES = re.compile(
-    rf"(?i:(.*[ _.-])?(id|mrn|uid)|id[ _.-].*|index|unnamed.*"
-    rf"|({_WHO})?[ _.-]?(id|no|nr|num|number|#)\.?|({_WHO})([ _.-]?code)?)"
+    rf"(?i:(.*[ _.-])?(id|mrn|uid)|id[ _.-].*|({_WHO})([ _.-]?code)?"
+    rf"|({_WHO}|pat|pt|study|row)[ _.-]?(id|no|nr|num|number|#)\.?)"
     r"|.*[a-z]I[dD]"
 )
+_VAGUE = re.compile(r"(?i)(no|nr|num|number|#|index|row|unnamed.*)\.?")
+"""These can name a measurement too, as NO does. They count only if the column keeps rising."""
 
 
 def _agreement(places: Array, codes: Array) -> float:
@@ -59,7 +59,8 @@ def _identifier(column: "pd.Series", codes: Array) -> str | None:
     if count >= 0.95 * n and (named or numbers):
         dense = numbers and np.ptp(values) < 1.5 * count and count >= 20
         steady = numbers and count >= 10 and set(np.diff(column[filled])) in ({1}, {-1})
-        return "row" if named or dense or steady else None
+        rising = bool(_VAGUE.fullmatch(str(column.name).strip())) and column.is_monotonic_increasing
+        return "row" if named or dense or steady or rising else None
     if named and count >= n / 50:
         return "subject"
     words = not numbers and np.mean([as_number(value) is None for value in values]) > 0.5

@@ -26,7 +26,7 @@ from lvqbook.view.style import (
     scatter_prototypes,
 )
 
-# %% ../../nbs/view/figures.ipynb #98f5b4e7
+# %% ../../nbs/view/figures.ipynb #091bd222
 def _ranges(ax: Axes, names: list[str], values: Array, strong: list[bool]) -> None:
     """`values` has a row for each name: its middle, its low end and its high end."""
     for k, (middle, low, high) in enumerate(values):
@@ -36,6 +36,7 @@ def _ranges(ax: Axes, names: list[str], values: Array, strong: list[bool]) -> No
     ax.set_yticks(range(len(names)), names)
     ax.set_ylim(len(names) - 0.4, -0.6)
     ax.grid(axis="x", color="0.9")
+    ax.locator_params(axis="x", nbins=5)
 
 
 def draw_scores(result: Study, key: str, ax: Axes) -> None:
