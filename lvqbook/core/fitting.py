@@ -27,7 +27,7 @@ from ..parts.objective import Batch
 from ..parts.risk import cost_matrix
 from ..runtime import Array
 
-# %% ../../nbs/core/fitting.ipynb #c3456456
+# %% ../../nbs/core/fitting.ipynb #76c8cd51
 Table = tuple[Array, Columns | None]
 """The features, and the encoding that made them."""
 
@@ -68,12 +68,14 @@ def _scaling(model: Fitted, X: Array, active: Array, columns: Columns | None) ->
 
 def _own_codes(model: Fitted, classes: Array, codes: Array, weights: Array) -> Array:
     """Codes among the classes that have prototypes."""
+    if len(classes) == len(model.classes_):
+        return codes
     present = np.isin(model.classes_, classes)
     if lost := model.classes_[np.unique(codes[(weights > 0) & ~present[codes]])].tolist():
         raise ValueError(f"Class {listing(lost)} had no weight at the start, and has no prototype.")
     return np.asarray(np.maximum(np.cumsum(present) - 1, 0)[codes])
 
-# %% ../../nbs/core/fitting.ipynb #3af3468d
+# %% ../../nbs/core/fitting.ipynb #10d42742
 def _begin(
     model: Fitted, table: Table, codes: Array, weights: Array, old: State | None, streaming: bool
 ) -> tuple[Data, Batch]:
@@ -89,7 +91,7 @@ def _begin(
     else:
         check_going_on(model, old, np.array_equal(present, old.context.classes))
         scaling, dtype = _widened(old.scaling, X, active), old.arrays["prototypes"].dtype
-    weights = weights * class_factors(model.class_weight, classes, seen, len(X))[codes]
+    weights = class_factors(model.class_weight, classes, seen, len(X))[codes] * weights
     rows = Rows(X, scaling, dtype, model.missing, feature_owners(model, columns))
     data = Data(rows, _own_codes(model, present, codes, weights), weights)
     rows.check()
