@@ -30,18 +30,20 @@ from .race import log_scores
 from ..validation.jobs import isolated, relay
 from ..validation.splits import group_codes
 
-# %% ../../nbs/studies/auto.ipynb #7ef81953
+# %% ../../nbs/studies/auto.ipynb #3871f7ca
 _OF_THE_MODEL = {
-    *("prototypes_", "prototype_labels_", "feature_importances_", "relevance_matrix_", "omega_"),
-    *(
-        "tangents_",
-        "sigma2_",
-        "offsets_",
-        "encoded_names_",
-        "n_parameters_",
-        "history_",
-        "distances",
-    ),
+    "prototypes_",
+    "prototype_labels_",
+    "feature_importances_",
+    "relevance_matrix_",
+    "omega_",
+    "tangents_",
+    "sigma2_",
+    "offsets_",
+    "encoded_names_",
+    "n_parameters_",
+    "history_",
+    "distances",
 }
 
 
@@ -111,7 +113,7 @@ class Committee(ClassifierMixin, BaseEstimator):
         each = [log_softmax(log_scores(m, X, self.classes_) / heat, axis=1) for m, heat in pairs]
         return np.asarray(logsumexp(each, axis=0))
 
-# %% ../../nbs/studies/auto.ipynb #bdc75b4c
+# %% ../../nbs/studies/auto.ipynb #d07a486e
 class AutoLVQ(Committee):
     """A classifier that chooses an LVQ model by cross-validation, and calibrates it out of fold.
 
@@ -181,18 +183,18 @@ def adopt(auto: AutoLVQ, choice: Choice, X: Any, y: Array) -> AutoLVQ:
     """Fit the members that `auto` takes from a search."""
     validate_data(auto, X, skip_check_array=True)
     auto.models_, auto.temperatures_, auto.classes_, notes = [], [], np.unique(y), []
-    for entry in choice.members(auto.n_models):
+    members = choice.members(auto.n_models)
+    for entry in members:
         (model, said), heat = isolated(clone(entry.model).fit, X, y), entry.temperature
         if isinstance(model, PrototypeClassifier):
             model._state.temperature, heat = heat, 1.0
         auto.models_.append(model)
         auto.temperatures_.append(heat)
         notes += [note for note in said if "standardize=" not in note[1]]  # that was our choice
-    members = choice.members(auto.n_models)
     auto.table_ = choice.table.assign(
         chosen=choice.table.index.isin([choice.ranked.index(e) for e in members])
     )
     if len(members) == 1:
-        auto.chosen()
+        auto.chosen()  # which hands it the costs
     relay(notes)
     return auto
