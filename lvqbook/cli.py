@@ -230,7 +230,7 @@ def _variants(args: argparse.Namespace) -> None:
         summary = (VARIANTS.get(name).__doc__ or "").strip().partition("\n")[0]
         print(f"{name:<9} {summary}".rstrip())
 
-# %% ../nbs/cli.ipynb #30eece51
+# %% ../nbs/cli.ipynb #dc34fa9e
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"lvqbook: error: {message} (see {self.prog} --help)\n")
@@ -240,6 +240,10 @@ def _counts(text: str) -> list[int]:
     if not all(part.isdecimal() and int(part) > 0 for part in text.split(",")):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
     return [int(part) for part in text.split(",")]
+
+
+def _jobs(text: str) -> int | str:
+    return text if text == "auto" else int(text)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -252,7 +256,7 @@ def _parser() -> argparse.ArgumentParser:
     ranking = commands.add_parser(
         "compare", help="rank the variants on a table", allow_abbrev=False
     )
-    for command, jobs in ((studying, -1), (ranking, None)):
+    for command, jobs in ((studying, -1), (ranking, "auto")):
         add = command.add_argument
         add("file", nargs="?", metavar="FILE", help="CSV, TSV or xlsx (default: the WDBC data)")
         add(
@@ -269,9 +273,7 @@ def _parser() -> argparse.ArgumentParser:
             help="columns to leave out",
         )
         add("--group", metavar="COLUMN", help="each row's subject, whose rows stay together")
-        add(
-            "--jobs", type=int, default=jobs, metavar="N", help="parallel workers; -1 for all cores"
-        )
+        add("--jobs", type=_jobs, default=jobs, metavar="N", help="workers (default: all that pay)")
         add("--seed", type=int, default=0, metavar="N", help="default: 0")
         add("--save", metavar="model.npz", help="save the chosen model")
 

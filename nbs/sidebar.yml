@@ -48,6 +48,7 @@ website:
           - validation/search.ipynb
           - validation/candidates.ipynb
           - validation/splits.ipynb
+          - validation/rounds.ipynb
           - validation/jobs.ipynb
       - section: The papers
         contents:
@@ -74,6 +75,7 @@ website:
           - parts/joining.ipynb
           - parts/objective.ipynb
           - parts/solver.ipynb
+          - parts/quasi_newton.ipynb
           - parts/batch_solvers.ipynb
           - parts/online.ipynb
           - parts/online_kernels.ipynb
@@ -85,6 +87,7 @@ website:
           - features/taming.ipynb
           - features/scaling.ipynb
           - features/rows.ipynb
+          - features/reuse.ipynb
       - section: The core
         contents:
           - core/parameters.ipynb
@@ -124,5 +127,6 @@ website:
       - checks.ipynb
       - arguments.ipynb
       - runtime.ipynb
+      - threads.ipynb
       - datasets.ipynb
       - reference.ipynb

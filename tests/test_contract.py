@@ -301,7 +301,7 @@ def test_the_check_names_what_to_change(broken, advice):
 
 
 LAYERS = [
-    {"runtime", "arguments", "registry", "datasets"},
+    {"runtime", "threads", "arguments", "registry", "datasets"},
     {"features"},
     {"parts"},
     {"core"},

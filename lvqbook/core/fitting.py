@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Table', 'fit_table', 'fit_batch']
 
-# %% ../../nbs/core/fitting.ipynb #56caead4
+# %% ../../nbs/core/fitting.ipynb #5ec41ac3
 from dataclasses import replace
 
 import numpy as np
@@ -20,6 +20,7 @@ from .state import State, check_going_on, fits_settings, resume, snapshot
 from .training import train
 from ..features.columns import Columns
 from ..features.labels import as_labels, class_weights, encode, find_classes
+from ..features.reuse import once
 from ..features.rows import Data, Rows, warn_of_scale
 from ..features.scaling import Scaling, extent_of, joined, measure, working_dtype
 from ..parts.contract import Context
@@ -27,7 +28,7 @@ from ..parts.objective import Batch
 from ..parts.risk import cost_matrix
 from ..runtime import Array
 
-# %% ../../nbs/core/fitting.ipynb #76c8cd51
+# %% ../../nbs/core/fitting.ipynb #0045fddd
 Table = tuple[Array, Columns | None]
 """The features, and the encoding that made them."""
 
@@ -61,9 +62,13 @@ def _check_classes(model: Fitted, sizes: Array) -> None:
 
 def _scaling(model: Fitted, X: Array, active: Array, columns: Columns | None) -> Scaling:
     """Booleans among numbers are scaled as numbers are. Beside other indicators, they are not."""
-    spreads = None if columns is None or columns.only_truths() else columns.spreads()
     free = model.make_distance().degree is not None
-    return measure(X, active, feature_owners(model, columns), model.standardize, free, spreads)
+
+    def measured() -> Scaling:
+        spreads = None if columns is None or columns.only_truths() else columns.spreads()
+        return measure(X, active, feature_owners(model, columns), model.standardize, free, spreads)
+
+    return once(X, (model.standardize, free), measured) if len(active) == len(X) else measured()
 
 
 def _own_codes(model: Fitted, classes: Array, codes: Array, weights: Array) -> Array:
@@ -75,7 +80,7 @@ def _own_codes(model: Fitted, classes: Array, codes: Array, weights: Array) -> A
         raise ValueError(f"Class {listing(lost)} had no weight at the start, and has no prototype.")
     return np.asarray(np.maximum(np.cumsum(present) - 1, 0)[codes])
 
-# %% ../../nbs/core/fitting.ipynb #10d42742
+# %% ../../nbs/core/fitting.ipynb #41e67842
 def _begin(
     model: Fitted, table: Table, codes: Array, weights: Array, old: State | None, streaming: bool
 ) -> tuple[Data, Batch]:
@@ -95,11 +100,11 @@ def _begin(
     rows = Rows(X, scaling, dtype, model.missing, feature_owners(model, columns))
     data = Data(rows, _own_codes(model, present, codes, weights), weights)
     rows.check()
-    warn_of_scale(rows, active, model.standardize)
+    once(scaling, "warned", lambda: warn_of_scale(rows, active, model.standardize))
 
     distance, seed = model.make_distance(), draw_seed(model.random_state)
     wide = is_wide(data) and not streaming and old is None and distance.when_wide() is not distance
-    class_weight = np.array([weights[group].mean() for group in data.by_class()]).round(12)
+    class_weight = (np.bincount(data.y, weights) / np.bincount(data.y, weights > 0)).round(12)
     context = Context(present, class_weight, len(X), scaling.unit, wide=wide)
     state = State(scaling, context, {}, {}, seed, totals, snapshot(model), len(X), columns=columns)
     if model.bounded:

@@ -48,7 +48,7 @@ def error_rates(parts: Parts, rule: Cost, arrays: Arrays, data: Data) -> dict[st
             rates[key] = rates.get(key, 0.0) + wrong(scores, data.y[index], data.weights[index])
     return {key: total / float(data.weights.sum()) for key, total in rates.items()}
 
-# %% ../../nbs/core/monitor.ipynb #91c1a392
+# %% ../../nbs/core/monitor.ipynb #87d5a632
 def diverged(settings: Settings) -> ValueError:
     cure = "Lower learning_rate or leave it at 'auto'"
     if settings.learning_rate == "auto":
@@ -81,8 +81,11 @@ class Monitor:
 
     def check(self, loss: float = 0.0) -> None:
         arrays = self.state.arrays
-        size = sum(float(np.vdot(arrays[key], arrays[key])) for key in self.others)
-        if not (math.isfinite(loss + size) and np.abs(arrays["prototypes"]).max() <= self.limit):
+        for key in self.others:
+            loss += float(np.vdot(arrays[key], arrays[key]))
+        W = arrays["prototypes"]
+        near = np.vdot(W, W) <= self.limit**2 or np.abs(W).max() <= self.limit  # the first is quick
+        if not (math.isfinite(loss) and near):
             raise diverged(self.settings)
 
     def __call__(self, loss: float) -> bool:

@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['features_of', 'in_chunks', 'on_distances', 'scorer', 'probabilities', 'log_odds', 'Predictor']
 
-# %% ../../nbs/core/predicting.ipynb #c80681d5
+# %% ../../nbs/core/predicting.ipynb #1b36c269
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -22,8 +22,9 @@ from .settings import check_missing
 from ..features.scaling import chunk_rows, chunks, working_dtype
 from ..parts.contract import Arrays, Params
 from ..runtime import Array
+from ..threads import in_parallel
 
-# %% ../../nbs/core/predicting.ipynb #70dd167a
+# %% ../../nbs/core/predicting.ipynb #c1b96aa4
 def features_of(model: Fitted, X: ArrayLike) -> Array:
     return read(model, X, model._fitted().columns)
 
@@ -33,20 +34,36 @@ def in_chunks(model: Fitted, features: Array, function: Callable[[Arrays, Array]
     check_missing(model, model.make_distance())
     arrays, prototypes = model._state.arrays, model._state.arrays["prototypes"]
     rows = rows_of(model, features, working_dtype(features, prototypes))
-    result, wide, blank = None, Arrays(), list[int]()
-    for index in chunks(np.arange(len(features)), chunk_rows(max(prototypes.shape))):
+    size = chunk_rows(max(prototypes.shape))
+    first, *rest = chunks(np.arange(len(features)), size)
+    blank = list[int]()
+
+    @cache
+    def widened() -> Arrays:
+        return {k: v.astype(float) if v.dtype == np.float32 else v for k, v in arrays.items()}
+
+    def answer(index: Array) -> Array:
         Z = rows.take(index, widen=True)
         if model.missing == "skip":
-            blank += index[np.isnan(Z).all(axis=1)].tolist()
-        if Z.dtype != prototypes.dtype and not wide:
-            wide = {k: v.astype(float) if v.dtype == np.float32 else v for k, v in arrays.items()}
-        part = function(arrays if Z.dtype == prototypes.dtype else wide, Z)
-        if result is None:
-            result = np.empty((len(features), *part.shape[1:]), part.dtype)
-        result[index[0] : index[-1] + 1] = part
+            blank.extend(index[np.isnan(Z).all(axis=1)].tolist())
+        return function(arrays if Z.dtype == prototypes.dtype else widened(), Z)
+
+    def fill(index: Array) -> None:
+        result[index[0] : index[-1] + 1] = answer(index)
+
+    head = answer(first)
+    result = np.empty((len(features), *head.shape[1:]), head.dtype)
+    result[: len(head)] = head
+    parts = model.make_distance(), model.make_cost()
+    if all(type(part).__module__.startswith("lvqbook.") for part in parts):
+        in_parallel(fill, rest)
+    else:  # a user's part has not promised to be safe in threads
+        for index in rest:
+            fill(index)
     if blank:
-        warn(f"Row {listing(blank)} has no value at all, so the answer for it means nothing.")
-    assert result is not None
+        warn(
+            f"Row {listing(sorted(blank))} has no value at all, so the answer for it means nothing."
+        )
     return result
 
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['read_first', 'read_codes', 'read', 'row_weights', 'class_factors']
 
-# %% ../../nbs/core/reading.ipynb #be3571bd
+# %% ../../nbs/core/reading.ipynb #4b00320d
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,10 @@ from sklearn.utils.validation import validate_data
 from ..arguments import listing
 from ..features.columns import Column, Columns, learn_columns, needs_encoding
 from ..features.labels import as_weights, class_weights
+from ..features.reuse import is_reused, once
 from ..runtime import Array
 
-# %% ../../nbs/core/reading.ipynb #a34db91a
+# %% ../../nbs/core/reading.ipynb #75d8f473
 def _check_order(model: Any, X: Any) -> None:
     fitted, given = list(getattr(model, "feature_names_in_", [])), list(getattr(X, "columns", []))
     if fitted != given and sorted(fitted) == sorted(map(str, given)):
@@ -30,6 +31,11 @@ def _check_order(model: Any, X: Any) -> None:
 
 
 def _numbers(model: Any, X: Any, reset: bool) -> Array:
+    if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind == "f":
+        known = X.shape[1] if reset else model.n_features_in_
+        if X.shape[1] == known and not hasattr(model, "feature_names_in_"):  # nothing to check
+            model.n_features_in_ = known
+            return X
     if np.ma.is_masked(X):
         X = np.ma.filled(X.astype(float), np.nan)
     values: Array = validate_data(model, X, reset=reset, ensure_all_finite=False)
@@ -37,15 +43,14 @@ def _numbers(model: Any, X: Any, reset: bool) -> Array:
         raise ValueError(f"X must hold numbers, not {values.dtype}.")
     return values.astype(np.float64) if values.dtype == object else values
 
-# %% ../../nbs/core/reading.ipynb #beef9b49
+# %% ../../nbs/core/reading.ipynb #a569d84c
 def _frame(X: Any) -> Any:
     import pandas as pd
 
     return X if hasattr(X, "iloc") else pd.DataFrame(X)
 
 
-def read_first(model: Any, X: Any) -> tuple[Array, Columns | None]:
-    """The features of a training table, and their encoding. The model notes its columns."""
+def _encode_first(model: Any, X: Any) -> tuple[Array, Columns | None]:
     if needs_encoding(X):
         validate_data(model, X, skip_check_array=True)
     else:
@@ -55,6 +60,19 @@ def read_first(model: Any, X: Any) -> tuple[Array, Columns | None]:
         X = _frame(X).set_axis(getattr(model, "feature_names_in_", range(X.shape[1])), axis=1)
     columns, codes = learn_columns(X, flag=model.missing == "flag")
     return columns.expand(codes), columns
+
+
+def read_first(model: Any, X: Any) -> tuple[Array, Columns | None]:
+    """The features of a training table, and their encoding. The model notes its columns."""
+
+    def with_notes() -> tuple[Array, Columns | None, dict[str, Any]]:
+        features, columns = _encode_first(model, X)
+        noted = ("n_features_in_", "feature_names_in_")
+        return features, columns, {k: getattr(model, k) for k in noted if hasattr(model, k)}
+
+    features, columns, notes = once(X, ("first", model.missing == "flag"), with_notes)
+    model.__dict__ |= notes
+    return features, columns
 
 
 def read_codes(model: Any, X: Any, columns: Columns | None) -> Array:
@@ -72,8 +90,15 @@ def read_codes(model: Any, X: Any, columns: Columns | None) -> Array:
 
 def read(model: Any, X: Any, columns: Columns | None) -> Array:
     """The features of a later table, which must have the columns of the first."""
-    codes = read_codes(model, X, columns)
-    return codes if columns is None else columns.expand(codes)
+
+    def features() -> Array:
+        codes = read_codes(model, X, columns)
+        return codes if columns is None else columns.expand(codes)
+
+    if not is_reused(X) or not (columns is None or is_reused(columns)):
+        return features()
+    names = tuple(getattr(model, "feature_names_in_", [model.n_features_in_]))
+    return once(X, ("later", id(columns), names), features)
 
 # %% ../../nbs/core/reading.ipynb #fcd44f6c
 def row_weights(X: Array, codes: Array, sample_weight: ArrayLike | None = None) -> Array:

@@ -23,7 +23,7 @@ from ..parts.margin import Margin
 from ..parts.online import Online, is_compiled
 from ..parts.solver import Run, Solver
 
-# %% ../../nbs/core/settings.ipynb #15f52560
+# %% ../../nbs/core/settings.ipynb #1161a9fb
 SOLVERS: dict[str, type[Solver]] = {"lbfgs": LBFGS, "adam": Adam, "sgd": Online}
 
 
@@ -42,8 +42,7 @@ class Automatic(Solver):
             wishes = ["sgd", "adam"] if is_compiled(run.objective) else ["adam"]
         else:
             size = sum(run.arrays[key].size for key in run.sizes)
-            kinked = run.objective.penalties.keys() & run.objective.bounds.keys()
-            most = 50_000 if kinked else 5000
+            most = 10_000 if run.objective.has_volume else 100_000
             wishes = ["lbfgs" if len(run.data.y) <= 2000 and size <= most else "adam"]
         allowed = run.objective.parts.cost.solvers
         return next((wish for wish in wishes if wish in allowed), allowed[0])

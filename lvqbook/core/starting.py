@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['probe', 'class_mean', 'is_wide', 'class_ranges', 'first_ranges', 'start', 'anchors_of']
 
-# %% ../../nbs/core/starting.ipynb #91ea1c1b
+# %% ../../nbs/core/starting.ipynb #655557a3
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from .settings import Settings
 from .state import State
+from ..features.reuse import is_reused, once
 from ..features.rows import Data
 from ..features.scaling import chunk_rows, chunks, extent_of
 from ..parts.contract import Arrays, Distance, Owned
@@ -20,13 +21,13 @@ from ..parts.distances import Euclidean
 from ..parts.initialisers import INITIALISERS, cap_counts, prototype_counts
 from ..parts.joining import declarations, key_of, misfits
 from ..parts.objective import Batch
-from ..runtime import Array, require_memory
+from ..runtime import Array, median, require_memory
 
-# %% ../../nbs/core/starting.ipynb #33387c55
+# %% ../../nbs/core/starting.ipynb #f1ea04fb
 def probe(data: Data, n_classes: int, seed: int) -> Batch:
     """A weighted sample that stands for all rows."""
     most = len(data.y) if len(data.y) <= 2000 else max(2000 // n_classes, 5)
-    index, weights = data.sample(most, np.random.default_rng(seed))
+    index, weights = data.sample(most, seed)
     return data.rows.take(index), data.y[index], weights
 
 # %% ../../nbs/core/starting.ipynb #422d6114
@@ -56,7 +57,7 @@ def _whole_rows(data: Data, counts: Array, rng: np.random.Generator) -> Batch:
         X = np.where(np.isnan(X), means[y], X)
     return X, y, data.weights[index]
 
-# %% ../../nbs/core/starting.ipynb #5ed2a036
+# %% ../../nbs/core/starting.ipynb #5c5ec7bc
 def _given_prototypes(init: Any, counts: Array, state: State, present: Array) -> Array:
     """`init` is laid out as `prototypes_` is, or is a table of rows. Flags start at their mean."""
     columns, d = state.columns, len(state.scaling.mean)
@@ -80,13 +81,30 @@ def _prototypes(
     edges = y.searchsorted(np.arange(len(counts) + 1))
     for c, group in enumerate(data.by_class()):
         own = slice(edges[c], edges[c + 1])
-        if init == "kmeans" and counts[c] == 1:
-            blocks.append(class_mean(data, group))
+        if init == "kmeans" and counts[c] == 1 and len(group) == len(y[own]):  # all are at hand
+            blocks.append(weights[own] @ X[own] / weights[own].sum())
+        elif init == "kmeans" and counts[c] == 1:
+            blocks.append(class_mean(data, group[:: -(-len(group) // 2000)]))
         else:
             blocks.append(INITIALISERS[init](X[own], weights[own], counts[c], rng))
     return np.vstack(blocks)
 
-# %% ../../nbs/core/starting.ipynb #f836254d
+# %% ../../nbs/core/starting.ipynb #d5d10770
+def _shared_prototypes(
+    init: str, counts: Array, data: Data, rows: Batch, rng: np.random.Generator
+) -> Array:
+    """The same, but candidates that would find the same prototypes find them once."""
+    if not is_reused(data.rows.scaling):
+        return _prototypes(init, counts, data, rows, rng)
+    given = (*(a.tobytes() for a in (counts, data.y, data.weights)), repr(rng.bit_generator.state))
+    W, rng.bit_generator.state = once(
+        data.rows.scaling,
+        (init, data.rows.missing, *given),
+        lambda: (_prototypes(init, counts, data, rows, rng), rng.bit_generator.state),
+    )
+    return W
+
+
 def class_ranges(data: Data, n_classes: int) -> Array:
     """Each class's lowest values above its highest. An absent class has NaN."""
     ranges = np.full((2, n_classes, data.rows.X.shape[1]), np.nan)
@@ -100,13 +118,12 @@ def first_ranges(data: Data, n_classes: int) -> Array:
     overall = np.array([np.nanmin(ranges[0], axis=0), np.nanmax(ranges[1], axis=0)])
     return np.where(np.isfinite(ranges), ranges, overall[:, None])
 
-# %% ../../nbs/core/starting.ipynb #b414cfbf
+# %% ../../nbs/core/starting.ipynb #ac179046
 def _usual(D: Array, own: Array) -> float:
     gaps = np.where(own, D, np.inf).min(axis=1)
-    for values in (gaps[gaps > 1e-5 * np.median(D[~own][:1000])], D[D > 0]):
-        if values.size:
-            return float(np.median(values))
-    return 1.0
+    apart = gaps[gaps > 1e-5 * median(D[~own][:1000])]
+    apart = apart if apart.size else D[D > 0]
+    return median(apart) if apart.size else 1.0
 
 
 def _labels(
@@ -124,21 +141,19 @@ def _labels(
     )
     return labels
 
-# %% ../../nbs/core/starting.ipynb #e605c705
+# %% ../../nbs/core/starting.ipynb #3ff48485
 def start(settings: Settings, state: State, data: Data, sample: Batch, classes: Array) -> None:
     """Give a new state its arrays, and complete its context. `classes` are all the user's."""
     rng, dtype, parts = np.random.default_rng(state.seed), data.rows.dtype, state.parts(settings)
-    arrays, context = state.arrays, state.context
-    counts, present = (
-        prototype_counts(settings.prototypes_per_class, classes),
-        np.isin(classes, context.classes),
-    )
+    arrays, context, set_of_classes = state.arrays, state.context, set(state.context.classes)
+    counts = prototype_counts(settings.prototypes_per_class, classes)
+    present = np.array([label in set_of_classes for label in classes.tolist()])
     if not isinstance(settings.init, str):
         W = _given_prototypes(settings.init, counts, state, present)
     labels = _labels(settings, parts.distance, data, counts[present], context.classes)
     rows = _whole_rows(data, np.bincount(labels), rng)
     if isinstance(settings.init, str):
-        W = _prototypes(settings.init, np.bincount(labels), data, rows, rng)
+        W = _shared_prototypes(settings.init, np.bincount(labels), data, rows, rng)
     arrays.update(prototypes=W.astype(dtype), labels=labels)
 
     (X, y, weights), own = sample, labels == sample[1][:, None]

@@ -83,13 +83,14 @@ def as_started(settings: Settings, started_with: dict[str, Any]) -> Settings:
     original.__dict__ |= started_with
     return original
 
-# %% ../../nbs/core/state.ipynb #35f37ef6
+# %% ../../nbs/core/state.ipynb #1bc03935
 _SHAPING = ("prototypes_per_class", "standardize", "bounded", "offsets")
 
 
 def snapshot(settings: Settings) -> dict[str, Any]:
     """The settings that are plain values, and those of the core's that shape a model."""
-    plain = {k: v for k, v in vars(settings).items() if isinstance(v, str | Real | None)}
+    kinds = str, int, float, type(None), Real
+    plain = {k: v for k, v in vars(settings).items() if isinstance(v, kinds)}
     found = {k: v for k, v in plain.items() if k == k.strip("_")}
     found |= {name: deepcopy(getattr(settings, name)) for name in _SHAPING}
     return found | {"offsets": bool(settings.offsets)}

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['objective_of', 'plan', 'train']
 
-# %% ../../nbs/core/training.ipynb #896e8459
+# %% ../../nbs/core/training.ipynb #816bd14f
 from contextlib import nullcontext
 from typing import Any
 
@@ -20,7 +20,7 @@ from ..features.rows import Data
 from ..parts.objective import Batch, Objective
 from ..parts.online import Online
 from ..parts.solver import Run
-from ..runtime import one_thread
+from ..threads import cores, one_thread
 
 # %% ../../nbs/core/training.ipynb #7bdc7d02
 def _number(setting: Any) -> Any:
@@ -57,19 +57,21 @@ def plan(settings: Settings, monitor: Monitor, data: Data, streaming: bool) -> R
         memory=state.memory if streaming else {},
     )
 
-# %% ../../nbs/core/training.ipynb #84878cd0
+# %% ../../nbs/core/training.ipynb #06522b28
 def _solve(settings: Settings, run: Run) -> None:
     idle = not run.sizes and not run.objective.scheduled
     if idle or (run.max_iter == 0 and not run.streaming):
         return
     work = min(len(run.data.y), 256) * sum(run.arrays[key].size for key in run.sizes)
-    with one_thread if work < 4 * 10**6 else nullcontext(), np.errstate(all="ignore"):
+    if work < 2 * 10**7 and run.data.rows.X.size > 2**21:
+        run.cores = cores()  # which BLAS is about to leave idle
+    with one_thread if work < 2 * 10**7 else nullcontext(), np.errstate(all="ignore"):
         try:
             (settings.make_solver() if run.sizes else Online()).solve(run)
         except np.linalg.LinAlgError as error:
             raise diverged(settings) from error
 
-# %% ../../nbs/core/training.ipynb #7cd1e786
+# %% ../../nbs/core/training.ipynb #20d9d68d
 def train(
     settings: Settings,
     state: State,
@@ -82,10 +84,7 @@ def train(
     objective = objective_of(settings, state)
     parts, arrays, (X, y, weights) = objective.parts, state.arrays, sample
     objective.keep_bounds(arrays)
-    before = wrong(
-        parts.cost.decide(parts.cost_view(arrays), parts.distances(arrays, X)), y, weights
-    )
-
+    first = {key: array.copy() for key, array in arrays.items()} if not streaming else arrays
     monitor = Monitor(settings, state, objective, sample, validation)
     _solve(settings, plan(settings, monitor, data, streaming))
     monitor.check()
@@ -101,10 +100,12 @@ def train(
     view = parts.cost_view(arrays)
     after = wrong(parts.cost.decide(view, D), y, weights)
     complaint = parts.cost.complaint(view, D, y, weights)
-    if complaint is None and after > before + max(0.1, len(y) ** -0.5):
-        complaint = (
-            f"the training error rose from {before:.0%} to {after:.0%}. "
-            "Try a smaller learning_rate, or standardize=True"
-        )
+    if complaint is None and after > (slack := max(0.1, len(y) ** -0.5)):
+        scores = parts.cost.decide(parts.cost_view(first), parts.distances(first, X))
+        if after > (before := wrong(scores, y, weights)) + slack:
+            complaint = (
+                f"the training error rose from {before:.0%} to {after:.0%}. "
+                "Try a smaller learning_rate, or standardize=True"
+            )
     if complaint:
         warn(f"Training did not converge: {complaint}.", ConvergenceWarning)

@@ -5,19 +5,21 @@
 # %% auto #0
 __all__ = ['Rows', 'warn_of_scale', 'Data']
 
-# %% ../../nbs/features/rows.ipynb #e23066b9
+# %% ../../nbs/features/rows.ipynb #f4b32d33
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from ..arguments import listing, warn
+from .reuse import is_reused, once
 from .scaling import Scaling, chunk_rows, chunks, readable, refuse_cells
 from .taming import quantiles
 from ..runtime import Array, lean_kernel
 
-# %% ../../nbs/features/rows.ipynb #c0cd8655
+# %% ../../nbs/features/rows.ipynb #9b767881
 @lean_kernel
 def _gather(X: Array, index: Array, centre: Array, factor: Array, out: Array) -> float:
     total = 0.0
@@ -59,7 +61,11 @@ class Rows:
             Z = np.empty((len(index), self.X.shape[1]), self.dtype)
             if _gather(*readable(self.X, index, self.dtype), self._centre, self._factor, Z) < 1e8:
                 return Z
-        Z = self._inspect(index)
+        if is_reused(self.X) and is_reused(self.scaling):
+            key = id(self.scaling), self.missing == "error", self.missing == "skip"
+            Z = once(self.X, key, lambda: self._inspect(np.arange(len(self.X))))[index]
+        else:
+            Z = self._inspect(index)
         return Z if widen and np.any(np.abs(Z) > 1e3) else Z.astype(self.dtype, copy=False)
 
     def check(self) -> None:
@@ -82,7 +88,7 @@ class Rows:
         refuse_cells(np.abs(Z) > 1e13, index, self.names, problem)
         return Z
 
-# %% ../../nbs/features/rows.ipynb #9cbc7495
+# %% ../../nbs/features/rows.ipynb #3d91863e
 def _warn_of_tails(rows: Rows, index: Array) -> None:
     sample = rows.X[index[:: max(1, len(index) // 128)]].astype(np.float64)
     lower, upper = quantiles(sample, np.array([0.25, 0.75]))
@@ -100,11 +106,7 @@ def warn_of_scale(rows: Rows, index: Array, standardize: bool | str = False) -> 
     scaling = rows.scaling
     deviation = scaling.deviation / scaling.spread
     top = int(np.argmax(deviation))
-    column, others = (
-        listing([top if rows.names is None else rows.names[top]]),
-        np.delete(deviation, top),
-    )
-    if np.sqrt(np.mean(deviation**2)) > 20 * scaling.unit:
+    if np.sqrt(deviation @ deviation / len(deviation)) > 20 * scaling.unit:
         parts = chunks(index, chunk_rows(len(deviation)))
         sizes = np.concatenate(
             [np.abs(np.nan_to_num(rows.take(part))).max(axis=1) for part in parts]
@@ -117,15 +119,16 @@ def warn_of_scale(rows: Rows, index: Array, standardize: bool | str = False) -> 
             return
     if standardize and standardize != "robust":
         _warn_of_tails(rows, index)
-    elif not standardize and others.any() and deviation[top] > 10 * np.median(others[others > 0]):
-        share = deviation[top] ** 2 / np.sum(deviation**2)
-        if share > 1 / 3:
+    elif not standardize and 3 * deviation[top] ** 2 > deviation @ deviation:
+        share, others = deviation[top] ** 2 / (deviation @ deviation), np.delete(deviation, top)
+        if others.any() and deviation[top] > 10 * np.median(others[others > 0]):
+            column = listing([top if rows.names is None else rows.names[top]])
             warn(
                 f"A single feature dominates the distances: column {column} has {share:.0%} of "
                 "the variance. Unless that is intended, pass standardize=True."
             )
 
-# %% ../../nbs/features/rows.ipynb #dfbaaaa3
+# %% ../../nbs/features/rows.ipynb #05e36538
 @dataclass
 class Data:
     """Rows with class codes and weights. A weight of 1 means one visit per epoch."""
@@ -147,14 +150,21 @@ class Data:
 
     def by_class(self) -> list[Array]:
         """The rows that carry weight, for each class that has any."""
+        return self._groups
+
+    @cached_property
+    def _groups(self) -> list[Array]:
         active = np.flatnonzero(self.weights)
         ordered = active[np.argsort(self.y[active], kind="stable")]
-        return np.split(ordered, np.flatnonzero(np.diff(self.y[ordered])) + 1)
+        edges = [0, *np.bincount(self.y[active]).cumsum().tolist()]
+        return [ordered[start:stop] for start, stop in pairwise(edges) if stop > start]
 
-    def sample(self, most: Array | int, rng: np.random.Generator) -> tuple[Array, Array]:
+    def sample(self, most: Array | int, seed: int | np.random.Generator) -> tuple[Array, Array]:
         """Up to `most` rows of each class, with weights that sum to 1 and keep its share."""
         groups = self.by_class()
-        picked, weights = [], []
+        if ([len(group) for group in groups] <= np.asarray(most)).all():
+            return (index := np.concatenate(groups)), self.weights[index] / self.weights.sum()
+        picked, weights, rng = [], [], np.random.default_rng(seed)
         for group, cap in zip(groups, np.broadcast_to(most, len(groups)), strict=True):
             rows = group if len(group) <= cap else np.sort(rng.choice(group, cap, replace=False))
             picked.append(rows)

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['chunk_rows', 'chunks', 'working_dtype', 'readable', 'joined', 'extent_of', 'refuse_cells', 'Scaling', 'measure']
 
-# %% ../../nbs/features/scaling.ipynb #9338f047
+# %% ../../nbs/features/scaling.ipynb #e455d7d0
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -15,9 +16,9 @@ from sklearn import get_config
 
 from ..arguments import listing
 from .taming import fit_taming, quantiles, tame, untame
-from ..runtime import Array, kernel
+from ..runtime import Array, kernel, lean_kernel, median
 
-# %% ../../nbs/features/scaling.ipynb #a8be6c89
+# %% ../../nbs/features/scaling.ipynb #eab26fc3
 def chunk_rows(width: int) -> int:
     """How many rows of `width` numbers to handle at once."""
     allowed = int(get_config()["working_memory"] * 2**20) // (8 * width)
@@ -31,7 +32,7 @@ def chunks(index: Array, size: int) -> Iterator[Array]:
 
 def working_dtype(*arrays: Array) -> np.dtype[Any]:
     """float32 if every array is, and otherwise float64."""
-    return np.dtype(np.float32 if all(a.dtype == np.float32 for a in arrays) else np.float64)
+    return np.dtype(np.float32 if {a.dtype.char for a in arrays} == {"f"} else np.float64)
 
 
 def readable(X: Array, index: Array, dtype: np.dtype[Any]) -> tuple[Array, Array]:
@@ -42,11 +43,11 @@ def readable(X: Array, index: Array, dtype: np.dtype[Any]) -> tuple[Array, Array
     view.flags.writeable = False
     return view, np.ascontiguousarray(index)
 
-# %% ../../nbs/features/scaling.ipynb #07c68d68
+# %% ../../nbs/features/scaling.ipynb #aac581d0
 @kernel
-def _accumulate(X: Array, index: Array, origin: Array, sums: Array) -> None:
+def _accumulate(X: Array, origin: Array, sums: Array) -> None:
     count, first, second = sums[0], sums[1], sums[2]
-    for i in index:
+    for i in range(len(X)):
         row = X[i]
         for k in range(len(row)):
             delta = row[k] - origin[k]
@@ -57,10 +58,31 @@ def _accumulate(X: Array, index: Array, origin: Array, sums: Array) -> None:
             second[k] += delta * delta
 
 
-def _extended(extent: Array | None, rows: Array) -> Array:
-    fractions = (rows > np.floor(rows)).any(axis=0) if rows.dtype.kind == "f" else 0 * rows[0]
-    own = np.array([np.fmin.reduce(rows), np.fmax.reduce(rows), fractions], np.float64)
-    return own if extent is None else joined(extent, own)
+def _pieces(X: Array, index: Array) -> Iterator[Array]:
+    """The rows of a rising `index` in chunks, which are only copied if they must be."""
+    for part in chunks(index, chunk_rows(X.shape[1])):
+        rows = X[part[0] : part[-1] + 1] if part[-1] - part[0] < len(part) else X[part]
+        yield readable(rows, np.arange(len(part)), working_dtype(X))[0]
+
+
+@lean_kernel
+def _widen(X: Array, low: Array, high: Array, fraction: Array) -> None:
+    for i in range(len(X)):
+        row = X[i]
+        for k in range(len(row)):
+            value, lowest, highest, rest = row[k], low[k], high[k], fraction[k]
+            low[k] = value if value < lowest else lowest
+            high[k] = value if value > highest else highest
+            part = value - np.floor(value)
+            fraction[k] = part if part > rest else rest
+
+
+def _extent(rows: Array) -> Array:
+    extent = np.zeros((3, rows.shape[1]), rows.dtype)
+    extent[0], extent[1] = np.inf, -np.inf
+    _widen(rows, *extent)
+    extent[:2, extent[0] > extent[1]], extent[2] = np.nan, extent[2] > 0
+    return extent.astype(np.float64)
 
 
 def joined(one: Array, other: Array) -> Array:
@@ -70,18 +92,14 @@ def joined(one: Array, other: Array) -> Array:
 
 def extent_of(X: Array, index: Array) -> Array:
     """Each column's lowest value, its highest, and 1 if it has a fraction, in the rows `index`."""
-    extent = None
-    for part in chunks(index, chunk_rows(X.shape[1])):
-        extent = _extended(extent, X[part])
-    return np.asarray(extent)
+    return reduce(joined, map(_extent, _pieces(X, index)))
 
 
 def _statistics(X: Array, index: Array, centre: Array, taming: Array | None) -> tuple[Array, Array]:
     sums, extent = np.zeros((3, X.shape[1])), None
-    for part in chunks(index, chunk_rows(X.shape[1])):
-        extent = _extended(extent, rows := X[part])
-        rows = rows if taming is None else tame(rows, taming)
-        _accumulate(*readable(rows, np.arange(len(part)), working_dtype(rows)), centre, sums)
+    for rows in _pieces(X, index):
+        extent = _extent(rows) if extent is None else joined(extent, _extent(rows))
+        _accumulate(rows if taming is None else tame(rows, taming), centre, sums)
     return sums, np.asarray(extent)
 
 
@@ -127,9 +145,11 @@ class Scaling:
         mean = (self.mean - self.centre) / (self.spread * self.unit)
         return np.where(np.isnan(Z), mean.astype(Z.dtype), Z)
 
-# %% ../../nbs/features/scaling.ipynb #40b6b009
+# %% ../../nbs/features/scaling.ipynb #bfac4fa0
 def _is_constant(extent: Array, dtype: np.dtype[Any]) -> Array:
     low, high, fraction = extent
+    if ((low == high) | (high - low > 1e-6 * np.abs(high))).all():  # no column is in doubt
+        return np.asarray(low == high)
     dust = np.abs(high) * (
         4 * np.finfo("f4").eps if dtype == np.float32 else 64 * np.finfo("f8").eps
     )
@@ -154,7 +174,7 @@ def _check_size(X: Array, index: Array, names: Array | None, extreme: Array) -> 
 def _named(names: Array | None, chosen: Array) -> Array:
     return np.flatnonzero(chosen) if names is None else np.asarray(names[chosen])
 
-# %% ../../nbs/features/scaling.ipynb #b75cffba
+# %% ../../nbs/features/scaling.ipynb #b3e25a16
 def measure(
     X: Array,
     index: Array,
@@ -176,7 +196,7 @@ def measure(
         sample = tame(sample, taming)
     centre = quantiles(sample, np.array([0.5]))[0]
     sums, extent = _statistics(X, index, centre, taming)
-    if np.any(empty := sums[0] == 0):
+    if (empty := sums[0] == 0).any():
         raise ValueError(f"X has only NaN in column {listing(_named(names, empty))}. Leave it out.")
     with np.errstate(all="ignore"):
         shift, square = sums[1:] / sums[0]
@@ -188,12 +208,13 @@ def measure(
     _check_size(X, index, names, ~(deviation < largest) | tiny)
     deviation *= varies
     spread = np.where(deviation > 0, deviation, 1.0) if standardize else np.ones(X.shape[1])
-    spread = np.where(np.isnan(spreads), spread, spreads)
-    mean, complete = centre + shift, bool(np.all(sums[0] == len(index)))
-    origin = np.where(np.isnan(spreads) & bool(standardize), mean, 0.0)
+    spread = np.where(plain := np.isnan(spreads), spread, spreads)
+    mean, complete = centre + shift, bool(sums[0].min() == len(index))
+    origin = np.where(plain, mean, 0.0) if standardize else np.zeros(len(mean))
     if not free:
         return Scaling(mean, deviation, origin, origin, spread, 1.0, complete, extent, taming)
-    sizes = np.mean(np.nan_to_num((sample - centre) * varies / spread) ** 2, axis=1)
-    size = np.median(sizes[sizes > 0]) if sizes.any() else np.mean((deviation / spread) ** 2)
+    gaps = (sample - centre) * (varies / spread)
+    sizes = np.fmax(gaps * gaps, 0) @ np.full(len(centre), 1 / len(centre))  # NaN counts as 0
+    size = median(sizes[sizes > 0]) if sizes.any() else np.mean((deviation / spread) ** 2)
     unit = float(np.sqrt(size)) or 1.0
     return Scaling(mean, deviation, origin, centre, spread, unit, complete, extent, taming)

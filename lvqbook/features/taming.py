@@ -21,9 +21,11 @@ def untame(T: Array, taming: Array) -> Array:
     centre, width = taming
     return np.where(width > 0, np.sinh(np.clip(T, -600, 600)) * width + centre, T)
 
-# %% ../../nbs/features/taming.ipynb #09f32477
+# %% ../../nbs/features/taming.ipynb #6fe33111
 def quantiles(sample: Array, shares: Array) -> Array:
     """Each column's values at these shares of its finite ones, or 0 if it has none."""
+    if np.isfinite(sample).all():
+        return np.sort(sample, axis=0)[(shares * (len(sample) - 1)).astype(np.intp)]
     ordered = np.sort(np.where(np.isfinite(sample), sample, np.nan), axis=0)
     places = shares[:, None] * np.maximum(np.isfinite(ordered).sum(axis=0) - 1, 0)
     return np.asarray(np.nan_to_num(np.take_along_axis(ordered, places.astype(np.intp), axis=0)))

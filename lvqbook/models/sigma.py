@@ -19,10 +19,11 @@ from ..parts.joining import firm_spring
 from ..parts.likelihood import Mixture
 from ..runtime import Array
 
-# %% ../../nbs/models/sigma.ipynb #44ae7ebf
+# %% ../../nbs/models/sigma.ipynb #58a75c8a
 def variances(params: Params) -> Array:
     """Each prototype's σ², in the user's units."""
-    return np.asarray(np.exp(params["log_sigma2"]) * params.context.unit**2 + 0 * params["labels"])
+    values: Array = np.exp(params["log_sigma2"]) * params.context.unit**2
+    return values.repeat(len(params["labels"]) // len(values))
 
 
 @dataclass

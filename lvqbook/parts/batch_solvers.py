@@ -5,105 +5,91 @@
 # %% auto #0
 __all__ = ['Flat', 'LBFGS', 'automatic_epochs', 'Adam']
 
-# %% ../../nbs/parts/batch_solvers.ipynb #d9e98403
-from math import ceil
+# %% ../../nbs/parts/batch_solvers.ipynb #061885d0
+from itertools import islice
+from math import ceil, cos, pi
 
 import numpy as np
-from scipy.optimize import Bounds, OptimizeResult, minimize
 
-from ..features.scaling import chunks
+from .quasi_newton import Limits, descend
 from .solver import Run, Solver
-from ..runtime import Array, kernel, one_thread, require_memory
+from ..runtime import Array, kernel, require_memory
+from ..threads import one_thread
 
-# %% ../../nbs/parts/batch_solvers.ipynb #e9f032ec
+# %% ../../nbs/parts/batch_solvers.ipynb #a2b9fcb7
 class Flat:
     """A run's loss as a function of one vector."""
 
     def __init__(self, run: Run) -> None:
-        self.run, self.ends = run, np.cumsum([run.arrays[key].size for key in run.sizes]).tolist()
-        self.point, self.slopes = b"", np.empty(0)
+        counts = [run.arrays[key].size for key in run.sizes]
+        self.run, self.sizes = run, np.repeat(list(run.sizes.values()), counts)
+        ends = zip(run.sizes, counts, np.cumsum(counts).tolist(), strict=True)
+        self.places = {key: slice(end - count, end) for key, count, end in ends}
+        self.limits: Limits = (self._side(0), self._side(1)) if run.objective.bounds else None
+        self.unpacked: Array | None = None
+
+    def _side(self, side: int) -> Array:
+        run, free = self.run, (-np.inf, np.inf)
+        bounds = {key: run.objective.bounds.get(key, free)[side] for key in run.sizes}
+        return self.pack({k: np.broadcast_to(b, run.arrays[k].shape) for k, b in bounds.items()})
 
     def pack(self, values: dict[str, Array]) -> Array:
-        flat = [values[key].ravel() / size for key, size in self.run.sizes.items()]
-        return np.concatenate(flat, dtype=np.float64)
+        return np.asarray(np.concatenate([values[k].ravel() for k in self.places]) / self.sizes)
 
     def unpack(self, vector: Array) -> None:
-        if (point := vector.tobytes()) == self.point:
-            return
-        arrays, self.point, self.slopes = self.run.arrays, point, np.empty(0)
-        for (key, size), end in zip(self.run.sizes.items(), self.ends, strict=True):
-            old = arrays[key]
-            values = vector[end - old.size : end] * size
-            arrays[key] = values.astype(old.dtype, copy=False).reshape(old.shape)
+        if vector is not self.unpacked:
+            arrays, values, self.unpacked = self.run.arrays, vector * self.sizes, vector
+            for key, place in self.places.items():
+                old = arrays[key]
+                arrays[key] = np.asarray(values[place].reshape(old.shape), old.dtype)
 
-    def bounds(self) -> Bounds | None:
-        run = self.run
-        if not run.objective.bounds:
-            return None
-        pairs = {key: run.objective.bounds.get(key, (-np.inf, np.inf)) for key in run.sizes}
-        low, high = (
-            self.pack({k: np.broadcast_to(pairs[k][side], run.arrays[k].shape) for k in pairs})
-            for side in (0, 1)
-        )
-        return Bounds(low, high)
-
-    def loss(self, vector: Array) -> float:
+    def __call__(self, vector: Array) -> tuple[float, Array]:
         self.unpack(vector)
-        loss, gradients = self.run.evaluate()
-        flat = [gradients[key].ravel() * size for key, size in self.run.sizes.items()]
-        self.slopes = np.concatenate(flat, dtype=np.float64)
-        return loss
+        loss, gradients = self.run.objective(self.run.arrays, self.run.whole())
+        return loss, np.concatenate([gradients[key].ravel() for key in self.places]) * self.sizes
 
-    def gradient(self, vector: Array) -> Array:
-        if not self.slopes.size or vector.tobytes() != self.point:
-            self.loss(vector)
-        return self.slopes
+# %% ../../nbs/parts/batch_solvers.ipynb #79788582
+def _levelled_off(losses: list[float]) -> bool:
+    return len(losses) >= 10 and losses[-4] - losses[-1] < 0.03 * min(losses[0] - losses[-1], 0.3)
 
-# %% ../../nbs/parts/batch_solvers.ipynb #5c892a5a
+
 class LBFGS(Solver):
     """Full-batch quasi-Newton descent. An epoch is one iteration."""
 
     def solve(self, run: Run) -> None:
-        flat, scheduled = Flat(run), run.objective.scheduled
-        require_memory(40 * 8 * flat.ends[-1], "L-BFGS", 'Use solver="adam", or set a small rank.')
-
-        def end_epoch(intermediate_result: OptimizeResult) -> None:
-            flat.unpack(intermediate_result.x)
-            run.report(intermediate_result.fun)
-            if run.stopped:
-                raise StopIteration
-
-        for epoch in run.epochs(automatic=60):
-            iterations = 3 if scheduled else run.horizon - epoch
-            with one_thread:
-                result = minimize(
-                    flat.loss,
-                    flat.pack(run.arrays),
-                    jac=flat.gradient,
-                    method="L-BFGS-B",
-                    bounds=flat.bounds(),
-                    callback=None if scheduled else end_epoch,
-                    options={"maxiter": iterations, "ftol": 0, "gtol": 1e-12},
-                )
-            flat.unpack(result.x)
-            if run.epoch == epoch:  # a scheduled epoch, or no way down was found
-                run.report(result.fun)
-                if run.tol is not None:
+        size, objective = sum(run.arrays[key].size for key in run.sizes), run.objective
+        require_memory(32 * 8 * size, "L-BFGS", 'Use solver="adam", or set a small rank.')
+        exact = objective.bounds or objective.penalties or (run.tol or 0) < 1e-5
+        flat, walk = Flat(run), None
+        with one_thread:
+            for _ in run.epochs(automatic=60):
+                if walk is None or objective.scheduled:
+                    walk = descend(flat, flat.pack(run.arrays), flat.limits)
+                    point = next(walk)
+                steps = list(islice(walk, 3 if objective.scheduled else 1))
+                point = steps[-1] if steps else point
+                flat.unpack(point.x)
+                run.report(point.loss)
+                if not steps and run.tol is not None:  # no way down is left
+                    return
+                if run.max_iter is None and not exact and _levelled_off(run.losses):
                     return
 
-# %% ../../nbs/parts/batch_solvers.ipynb #b6466387
+# %% ../../nbs/parts/batch_solvers.ipynb #1de57558
 @kernel
-def _adam_step(values: Array, gradient: Array, mean: Array, square: Array, settings: Array) -> None:
-    keep, take, keep_square, take_square, step, floor, tiny = settings
+def _adam_step(values: Array, gradient: Array, moments: Array, rate: float, size: float) -> None:
+    real, mean, square = values.dtype.type, moments[0], moments[1]
+    keep, take, keep_square, take_square = real(0.9), real(0.1), real(0.99), real(0.01)
+    step, floor, tiny = real(rate * size), real(1e-8 / size), real(1e-16)
     for k in range(len(values)):
         g = gradient[k] if abs(gradient[k]) > tiny else tiny - tiny  # subnormals are slow
         mean[k] = keep * mean[k] + take * g if abs(mean[k]) > tiny else take * g
         square[k] = keep_square * square[k] + take_square * g * g + tiny * tiny
         values[k] -= step * mean[k] / (np.sqrt(square[k]) + floor)
 
-# %% ../../nbs/parts/batch_solvers.ipynb #46b58671
+# %% ../../nbs/parts/batch_solvers.ipynb #26fff6fc
 def automatic_epochs(run: Run) -> int:
-    return min(max(ceil(800 * run.batch_size / len(run.data.y)), 5), 40)
+    return min(max(ceil(800 * run.batch_size / len(run.data.y)), 4), 40)
 
 
 def _fading(run: Run, epoch: int, within: float, step: int) -> float:
@@ -112,7 +98,7 @@ def _fading(run: Run, epoch: int, within: float, step: int) -> float:
         return 1 / (1 + run.decay * epoch)
     if run.streaming:
         return float(0.3 / np.sqrt(1 + step / 50))
-    return float(1 + np.cos(np.pi * (epoch + within) / run.horizon)) / 2
+    return (1 + cos(pi * (epoch + within) / run.horizon)) / 2
 
 
 def _first_rate(run: Run, key: str) -> float:
@@ -123,7 +109,7 @@ def _first_rate(run: Run, key: str) -> float:
     rate = min(0.7 * np.sqrt(m / len(parts.context.classes) / d), 0.4)
     return float(max(rate * parts.distance.prototype_pace, 0.05))
 
-# %% ../../nbs/parts/batch_solvers.ipynb #15b5cc4e
+# %% ../../nbs/parts/batch_solvers.ipynb #bd60fb11
 class Adam(Solver):
     """Mini-batch descent with Adam."""
 
@@ -136,21 +122,18 @@ class Adam(Solver):
         step = int(memory.get("adam.step", 0))
         for epoch in run.epochs(automatic_epochs(run)):
             order, total = run.visits(), 0.0
-            for number, rows in enumerate(chunks(order, run.batch_size)):
-                loss, gradients = run.evaluate(rows)
-                total, step = total + loss * len(rows), step + 1
+            for number, batch in enumerate(run.batches(order)):
+                (loss, gradients), count = run.objective(arrays, [batch]), len(batch[1])
+                total, step = total + loss * count, step + 1
                 share = _fading(run, epoch, number * run.batch_size / len(order), step)
                 unbiased = (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-                share *= unbiased * len(rows) / min(run.batch_size, len(order))
+                share *= unbiased * count / min(run.batch_size, len(order))
                 for key, size in run.sizes.items():
                     values = arrays[key] = np.asarray(arrays[key], order="C")
-                    settings = [0.9, 0.1, 0.99, 0.01, share * rates[key] * size, 1e-8 / size, 1e-16]
-                    gradient = np.asarray(gradients[key], values.dtype).reshape(values.size)
-                    mean, square = memory[f"adam.{key}"]
-                    _adam_step(
-                        values.ravel(), gradient, mean, square, np.array(settings, values.dtype)
-                    )
+                    gradient = np.asarray(gradients[key], values.dtype).ravel()
+                    moments = memory[f"adam.{key}"]
+                    _adam_step(values.ravel(), gradient, moments, share * rates[key], size)
+                run.objective.keep_bounds(arrays)
             memory["adam.step"] = np.array(step)
-            run.objective.keep_bounds(arrays)
             run.objective.parts.normalise(arrays)
             run.report(total / max(len(order), 1))

@@ -52,7 +52,7 @@ class Context:
     n_parameters: int = 0
     wide: bool = False
 
-# %% ../../nbs/parts/contract.ipynb #5833218f
+# %% ../../nbs/parts/contract.ipynb #8e516f37
 Arrays = dict[str, Array]
 Backward = Callable[[Array], Arrays]
 
@@ -61,7 +61,7 @@ class Params(Arrays):
     """The arrays as one part sees them, and the `context`."""
 
     def __init__(self, arrays: Any, context: Context) -> None:
-        super().__init__(arrays)
+        self.update(arrays)
         self.context = context
 
     def __missing__(self, name: str) -> Array:

@@ -13,14 +13,14 @@ import numpy as np
 
 from ..runtime import Array
 
-# %% ../../nbs/parts/gaps.ipynb #418bfc37
+# %% ../../nbs/parts/gaps.ipynb #8e687d02
 Measured = tuple[Array, Callable[[Array], tuple[Array, Array]]]
 """The distances, and the map from their gradient to those of the prototypes and the metric."""
 
 
 def has_gaps(D: Array) -> bool:
     """Whether the usual formula met a gap, which turns a whole row of `D` into NaN."""
-    return math.isnan(np.add.reduce(D[:, 0]))
+    return math.isnan(D[:, 0].dot(D[:, 0]))
 
 
 def weighted_over_present(X: Array, W: Array, relevances: Array) -> Measured:

@@ -139,12 +139,12 @@ INITIALISERS: dict[str, Callable[[Array, Array, int, np.random.Generator], Array
     "sample": sample,
 }
 
-# %% ../../nbs/parts/initialisers.ipynb #fca7d889
+# %% ../../nbs/parts/initialisers.ipynb #c58d1b19
 def leading_directions(A: Array, k: int, rng: np.random.Generator) -> Array:
     """`k` orthonormal rows that span most of the variation in the rows of `A`."""
     basis = rng.normal(size=(A.shape[1], min(k + 8, A.shape[1]))).astype(A.dtype)
     ridge = 1e-7 * float(np.vdot(A, A)) or 1.0
-    for _ in range(3):
+    for _ in range(1 if k + 8 >= A.shape[1] else 2):  # a square basis already spans everything
         basis = np.linalg.qr(A.T @ (A @ basis) + ridge * basis)[0]
     projected = A @ basis
     rotation = np.linalg.eigh(projected.T @ projected)[1][:, ::-1]

@@ -30,7 +30,7 @@ def visible(keys: tuple[str, ...], owner: str) -> dict[str, str]:
     ordered = sorted(keys, key=lambda key: key.startswith(f"{owner}."))
     return {key.split(".", 1)[-1]: key for key in ordered}
 
-# %% ../../nbs/parts/joining.ipynb #db0135a5
+# %% ../../nbs/parts/joining.ipynb #dbb0b3df
 @dataclass
 class Parts:
     """A distance and a cost, called on a model's arrays."""
@@ -44,9 +44,7 @@ class Parts:
     def view(self, arrays: Arrays, owner: str) -> Params:
         """The arrays as the "distance" or the "cost" names them."""
         names = visible(tuple(arrays), owner)
-        return Params(
-            zip(names, map(arrays.__getitem__, names.values()), strict=True), self.context
-        )
+        return Params({name: arrays[key] for name, key in names.items()}, self.context)
 
     def has_volume(self) -> bool:
         """Whether the loss depends on the distance's log volume."""
@@ -55,13 +53,13 @@ class Parts:
         differs = self.cost.uses_volume and not self.distance.one_volume
         return differs or bool(self.distance.regularization)
 
-    def cost_view(self, arrays: Arrays, volume: Array | None = None) -> Params:
+    def cost_view(self, arrays: Arrays) -> Params:
         """The cost's view, with the distance's log volume if it asks for that."""
         view = self.view(arrays, "cost")
-        if self.cost.uses_volume:
-            if volume is None and self.has_volume():
-                volume = self.distance.log_volume(self.view(arrays, "distance"))[0]
-            view["log_volume"] = np.zeros(len(arrays["labels"])) if volume is None else volume
+        if self.cost.uses_volume and self.has_volume():
+            view["log_volume"] = self.distance.log_volume(self.view(arrays, "distance"))[0]
+        elif self.cost.uses_volume:
+            view["log_volume"] = np.zeros(len(arrays["labels"]))
         return view
 
     def distances(self, arrays: Arrays, X: Array) -> Array:
@@ -92,7 +90,7 @@ def _let_write(write: Callable[[Params], None], view: Params, arrays: Arrays, ow
         if name not in before or value is not before[name]:
             arrays[key_of(owner, name)] = np.asarray(value)
 
-# %% ../../nbs/parts/joining.ipynb #f4e775b0
+# %% ../../nbs/parts/joining.ipynb #a277f44c
 def firm_spring(params: Params, size: int) -> float:
     """The stiffness for a cost's array of `size` numbers."""
     return float(5 * params["prototypes"].shape[1] / max(size, 1))
@@ -102,7 +100,7 @@ def _prototypes(parts: Parts, labels: Array) -> Owned:
     context, limits = parts.context, parts.limits
     bounds = None if limits is None else (limits[0][labels], limits[1][labels])
     holds: Array | float = 1.0
-    if np.ptp(context.class_weight):
+    if len(set(context.class_weight.tolist())) > 1:
         holds = np.minimum(context.class_weight, 1)[labels, None]
     return Owned(length=1, size=context.spread, bounds=bounds, stiffness=holds / context.spread**2)
 
@@ -126,7 +124,7 @@ def declarations(parts: Parts, arrays: Arrays) -> dict[str, Owned]:
     found |= {key: Owned(key in trained) for key in arrays if key not in found}
     for key, owned in found.items():
         if owned.learned and owned.size is None and key in arrays and arrays[key].size:
-            size = float(np.sqrt(np.mean(np.square(arrays[key])))) or 1.0
+            size = float(np.vdot(arrays[key], arrays[key]) / arrays[key].size) ** 0.5 or 1.0
             found[key] = replace(owned, size=size)
     return found
 

@@ -5,60 +5,71 @@
 # %% auto #0
 __all__ = ['Mixture']
 
-# %% ../../nbs/parts/likelihood.ipynb #5d377010
+# %% ../../nbs/parts/likelihood.ipynb #60f1a051
 import numpy as np
 
 from .contract import Arrays, Cost, LossScale, Params
 from .margin import class_bounds
+from .probabilities import exponentials
 from ..runtime import Array, kernel, lean_kernel
 
-# %% ../../nbs/parts/likelihood.ipynb #bac82d6e
+# %% ../../nbs/parts/likelihood.ipynb #4f75dff0
 @lean_kernel
-def _softmax(f: Array, shares: Array) -> float:
-    """Write the softmax of `f` to `shares`, and return its log-sum-exp."""
-    top, total = f[0], 0.0
-    for j in range(len(f)):
-        top = max(top, f[j])
-    for j in range(len(f)):
-        x = max(f[j] - top, -30.0) / 256
-        high = 1 / 120 + x * (1 / 720 + x * (1 / 5040 + x * (1 / 40320 + x * (1 / 362880))))
-        value = 1 + x * (1 + x * (1 / 2 + x * (1 / 6 + x * (1 / 24 + x * high))))
-        for _ in range(8):
-            value *= value
-        shares[j] = value if f[j] - top > -30 else 0.0
-        total += shares[j]
-    scale = 1 / total
-    for j in range(len(f)):
-        shares[j] *= scale
-    return float(top + np.log(total))
+def _log_densities(D: Array, y: Array, bounds: Array, line: Array, E: Array, tops: Array) -> None:
+    """Write `f = line[0] * D + line[1]` less its maxima to `E`, and their difference to `tops`."""
+    m = D.shape[1]
+    for i in range(len(D)):
+        start, stop, top, own_top = bounds[y[i]], bounds[y[i] + 1], -np.inf, -np.inf
+        e = E[i]
+        for j in range(m):
+            e[j] = line[0, j] * D[i, j] + line[1, j]
+        for j in range(m):
+            top = e[j] if e[j] > top else top
+        for j in range(start, stop):
+            own_top = e[j] if e[j] > own_top else own_top
+        for k in range(len(e) - m):
+            e[m + k] = e[start + k] - own_top if start + k < stop else -30.0
+        for j in range(m):
+            e[j] -= top
+        tops[i] = top - own_top
 
 
 @kernel
 def _likelihood(
     D: Array, y: Array, weights: Array, bounds: Array, line: Array, G: Array, sums: Array
 ) -> float:
-    """With `f = line[0] * D + line[1]`: the loss, its gradient `G`, and Σq and Σqd in `sums`."""
-    m, loss, slope, intercept = D.shape[1], 0.0, line[0], line[1]
-    f, P, P_y, q_sum, qd_sum = np.empty(m), np.empty(m), np.empty(m), sums[0], sums[1]
+    """The loss, its gradient `G`, and Σq and Σqd in `sums`."""
+    m, most, loss = D.shape[1], 0, 0.0
+    for c in range(len(bounds) - 1):
+        most = max(most, bounds[c + 1] - bounds[c])
+    E, tops = np.empty((len(D), m + most)), np.empty(len(D))
+    _log_densities(D, y, bounds, line, E, tops)
+    exponentials(E.reshape(E.size))
+    q_sum, qd_sum, slope = sums[0], sums[1], line[0]
     for i in range(len(D)):
-        d, g, start, stop = D[i], G[i], bounds[y[i]], bounds[y[i] + 1]
+        e, start, total, own_total = E[i], bounds[y[i]], 0.0, 0.0
         for j in range(m):
-            f[j], P_y[j] = slope[j] * d[j] + intercept[j], 0.0
-        weight = weights[i]
-        loss += weight * (_softmax(f, P) - _softmax(f[start:stop], P_y[start:stop]))
+            total += e[j]
+        for k in range(m, len(e)):
+            own_total += e[k]
+        loss += weights[i] * (tops[i] + np.log(total / own_total))
+        for k in range(bounds[y[i] + 1] - start):
+            e[start + k] -= e[m + k] * (total / own_total)
+        share = -weights[i] / total
         for j in range(m):
-            q = weight * (P_y[j] - P[j])
-            g[j] = -q * slope[j]
+            q = share * e[j]
+            G[i, j] = -q * slope[j]
             q_sum[j] += q
-            qd_sum[j] += q * d[j]
+            qd_sum[j] += q * D[i, j]
     return loss
 
-# %% ../../nbs/parts/likelihood.ipynb #1afb6f54
+# %% ../../nbs/parts/likelihood.ipynb #b0656511
 def _density_line(params: Params) -> Array:
     """Slope and intercept of each prototype's log density as a function of its distance."""
-    line = np.empty((2, len(params["labels"])))
-    line[0] = -0.5 * np.exp(-params["log_sigma2"])
-    line[1] = params.get("log_volume", 0.0) - 0.5 * params["dimension"] * params["log_sigma2"]
+    line, logs = np.empty((2, len(params["labels"]))), params["log_sigma2"]
+    log = logs.item() if logs.size == 1 else logs  # one number is quicker outside an array
+    line[0] = -0.5 * np.exp(-log)
+    line[1] = params.get("log_volume", 0.0) - 0.5 * float(params["dimension"]) * log
     return line
 
 
@@ -72,9 +83,10 @@ class Mixture(Cost):
     ) -> tuple[float, Array, Arrays]:
         line, G, sums = _density_line(params), np.empty_like(D), np.zeros((2, D.shape[1]))
         loss = _likelihood(D, y, weights, class_bounds(params["labels"]), line, G, sums)
-        d_log = 0.5 * params["dimension"] * sums[0] + line[0] * sums[1]
         if params["log_sigma2"].size == 1:
-            d_log = np.array([line[0] @ sums[1]])  # Σq = 0, so the first term cancels
+            d_log = np.array([line[0].dot(sums[1])])  # Σq = 0, so the term in r cancels
+        else:
+            d_log = 0.5 * params["dimension"] * sums[0] + line[0] * sums[1]
         return loss, G, {"log_sigma2": d_log, "log_volume": -sums[0]}
 
     def scores(self, params: Params, D: Array) -> Array:

@@ -51,33 +51,37 @@ def projected_distances(X: Array, W: Array, M: Array) -> Array:
         _square_gaps(P, centres[first : first + step], first, D)
     return D
 
-# %% ../../nbs/parts/local_distances.ipynb #d950223f
+# %% ../../nbs/parts/local_distances.ipynb #094fd6fd
 @kernel
-def _collect(G: Array, X: Array, W: Array, first: int, deltas: Array, slopes: Array) -> None:
-    for j in range(len(deltas)):
-        place = 0
+def _collect(G: Array, X: Array, W: Array, first: int, both: Array, totals: Array) -> None:
+    """`both` gets each prototype's δ above its 2Gδ, and `totals` the sum of the latter."""
+    for j in range(both.shape[1]):
+        place, w, total = 0, W[first + j], totals[first + j]
         for i in range(len(X)):
             if G[i, first + j] != 0:
-                slopes[j, place, 0] = 2 * G[i, first + j]
-                for k in range(X.shape[1]):
-                    deltas[j, place, k] = X[i, k] - W[first + j, k]
+                slope = G[i, first + j] + G[i, first + j]
+                for k in range(len(w)):
+                    both[0, j, place, k] = X[i, k] - w[k]
+                for k in range(len(w)):
+                    both[1, j, place, k] = slope * (X[i, k] - w[k])
+                    total[k] += slope * (X[i, k] - w[k])
                 place += 1
 
 
 def projected_gradients(G: Array, X: Array, W: Array, M: Array) -> tuple[Array, Array]:
     """The gradients of `sum(G * projected_distances(X, W, M))` for `W` and `M`."""
-    dW, dM, counts = np.empty_like(W), np.empty_like(M), np.count_nonzero(G, axis=0)
-    step = max(1, _BLOCK // 4 // max(counts.max() * X.shape[1], 1))
+    totals, dM, (r, d) = np.zeros(W.shape, W.dtype), np.empty_like(M), M.shape[1:]
+    counts = (np.ones(len(G), G.dtype) @ (G != 0)).astype(int).tolist()
+    step = max(1, _BLOCK // 8 // max(max(counts) * d, 1))
     for first in range(0, len(W), step):
         block = slice(first, first + step)
-        shape = (len(counts[block]), counts[block].max())
-        deltas, slopes = np.zeros((*shape, X.shape[1]), X.dtype), np.zeros((*shape, 1), X.dtype)
-        _collect(G, X, W, first, deltas, slopes)
-        pulls = M[block] @ deltas.transpose(0, 2, 1)
-        pulls *= slopes.transpose(0, 2, 1)
-        np.matmul(pulls, deltas, out=dM[block])
-        dW[block] = -(pulls.sum(axis=2)[:, None] @ M[block])[:, 0]
-    return dW, dM
+        both = np.zeros((2, len(counts[block]), n := max(counts[block]), d), X.dtype)
+        _collect(G, X, W, first, both, totals)
+        if (n + r) * d < 2 * n * r:
+            np.matmul(M[block], both[0].transpose(0, 2, 1) @ both[1], out=dM[block])
+        else:
+            np.matmul(M[block] @ both[0].transpose(0, 2, 1), both[1], out=dM[block])
+    return -((M @ totals[:, :, None]).transpose(0, 2, 1) @ M)[:, 0], dM
 
 # %% ../../nbs/parts/local_distances.ipynb #72395342
 @dataclass

@@ -18,7 +18,7 @@ from .online_kernels import MARGIN, Twin
 from .probabilities import TINY
 from ..runtime import Array, kernel, lean_kernel
 
-# %% ../../nbs/parts/margin.ipynb #625ed775
+# %% ../../nbs/parts/margin.ipynb #8ecd4af1
 @lean_kernel
 def _lowest(row: Array, start: int, stop: int, best: int) -> int:
     value, part = row[best], row[start:stop]
@@ -48,9 +48,13 @@ def _scatter(pair: Array, slopes: Array, d_mu: Array, G: Array) -> None:
             G[i, pair[i, side]] = slope if abs(slope) > 1e-20 else 0.0  # subnormals are slow
 
 
+@kernel
 def class_bounds(labels: Array) -> Array:
     """Class `c` owns the prototypes from `bounds[c]` up to `bounds[c + 1]`."""
-    return labels.searchsorted(np.arange(labels[-1] + 2))
+    bounds = np.zeros(labels[-1] + 2, np.intp)
+    for j in range(len(labels)):
+        bounds[labels[j] + 1] = j + 1
+    return bounds
 
 
 def margins(D: Array, y: Array, labels: Array) -> tuple[Array, Callable[[Array], Array]]:
@@ -84,7 +88,21 @@ ACTIVATIONS: dict[str, Callable[[Array, float], tuple[Array, Array]]] = {
     "relu": lambda mu, beta: (np.maximum(mu, 0), (mu > 0).astype(mu.dtype)),
 }
 
-# %% ../../nbs/parts/margin.ipynb #e187160c
+# %% ../../nbs/parts/margin.ipynb #731411ca
+@kernel
+def _sigmoid_loss(
+    D: Array, y: Array, weights: Array, labels: Array, beta: float, G: Array
+) -> float:
+    mu, pair, slopes = np.empty(len(D)), np.empty((len(D), 2), np.intp), np.empty((len(D), 2))
+    _margins(D, y, class_bounds(labels), mu, pair, slopes)
+    loss, d_mu = 0.0, np.empty(len(D))
+    for i in range(len(D)):
+        s = 1 / (1 + np.exp(-beta * mu[i]))
+        loss, d_mu[i] = loss + weights[i] * s, weights[i] * beta * s * (1 - s)
+    _scatter(pair, slopes, d_mu, G)
+    return loss
+
+# %% ../../nbs/parts/margin.ipynb #91eb608d
 def automatic_beta(params: Params, mu: Array, weights: Array) -> Array:
     rows_each = params.context.n_rows / len(params["labels"])
     return np.array(1.7 * rows_each**0.2 / max(float(weights @ np.abs(mu)), 0.01))
@@ -114,9 +132,12 @@ class Margin(Cost):
     def forward(
         self, params: Params, D: Array, y: Array, weights: Array
     ) -> tuple[float, Array, Arrays]:
+        if self.activation == "sigmoid":
+            G = np.zeros(D.shape, D.dtype)
+            return _sigmoid_loss(D, y, weights, params["labels"], self.slope(params), G), G, {}
         mu, backward = margins(D, y, params["labels"])
         value, slope = ACTIVATIONS[self.activation](mu, self.slope(params))
-        return float(weights @ value), backward(weights * slope), {}
+        return float(weights.dot(value)), backward(weights * slope), {}
 
     def loss_scale(self, params: Params) -> LossScale:
         slope = ACTIVATIONS[self.activation](np.array([TINY]), self.slope(params))[1][0]

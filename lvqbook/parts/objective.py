@@ -5,16 +5,16 @@
 # %% auto #0
 __all__ = ['Batch', 'Terms', 'Objective']
 
-# %% ../../nbs/parts/objective.ipynb #30c1a888
+# %% ../../nbs/parts/objective.ipynb #e9c2e46a
 from collections.abc import Iterable
 
 import numpy as np
 
-from .contract import Arrays
+from .contract import Arrays, Params
 from .joining import Parts, declarations, visible
 from ..runtime import Array
 
-# %% ../../nbs/parts/objective.ipynb #ccfad0bf
+# %% ../../nbs/parts/objective.ipynb #0ca08c8b
 Batch = tuple[Array, Array, Array]
 """Rows, class codes and weights."""
 
@@ -34,15 +34,18 @@ class Terms:
         self.bounds = {k: o.bounds for k, o in learned.items() if o.bounds is not None}
         self.penalties = {k: o.penalty for k, o in learned.items() if o.penalty}
         self.stiffness = {k: o.stiffness for k, o in learned.items() if k in self.anchors}
+        self.has_volume = parts.has_volume()
+        self.names = [visible(tuple(arrays), owner) for owner in ("distance", "cost")]
         self.schedules = {k: o.schedule for k, o in self.declared.items() if o.schedule}
         self.scheduled = any(not np.array_equal(s(0), s(1)) for s in self.schedules.values())
 
     def keep_bounds(self, arrays: Arrays) -> None:
         """Bring each array back within its bounds."""
         for key, (low, high) in self.bounds.items():
-            arrays[key] = np.clip(arrays[key], low, high).astype(arrays[key].dtype, copy=False)
+            within = np.minimum(np.maximum(arrays[key], low), high)
+            arrays[key] = np.asarray(within, arrays[key].dtype)
 
-# %% ../../nbs/parts/objective.ipynb #4b2f34ae
+# %% ../../nbs/parts/objective.ipynb #be66b40d
 def _add(total: Arrays, gradients: Arrays, keys: dict[str, str]) -> None:
     for name, gradient in gradients.items():
         if key := keys.get(name):
@@ -59,23 +62,24 @@ class Objective(Terms):
         loss, total = self.without_springs(arrays, batches)
         for key, stiffness in self.stiffness.items() if self.shrinkage else ():
             moved = arrays[key] - self.anchors[key]
-            force = moved * np.asarray(self.shrinkage * stiffness, moved.dtype)
-            loss += float(np.vdot(moved, force)) / 2
+            force = np.multiply(moved, self.shrinkage * stiffness, dtype=moved.dtype)
+            loss += float(moved.ravel().dot(force.ravel())) / 2
             total[key] = total[key] + force
         return loss, total
 
     def without_springs(self, arrays: Arrays, batches: Iterable[Batch]) -> tuple[float, Arrays]:
-        parts, distance, keys = self.parts, self.parts.distance, tuple(arrays)
-        own, own_keys = parts.view(arrays, "distance"), visible(keys, "distance")
-        cost_keys, loss, volume = visible(keys, "cost"), 0.0, None
+        parts, distance, (own_keys, cost_keys) = self.parts, self.parts.distance, self.names
+        own = Params({name: arrays[key] for name, key in own_keys.items()}, parts.context)
+        view = Params({name: arrays[key] for name, key in cost_keys.items()}, parts.context)
+        loss, volume = 0.0, None
         total: Arrays = {}
-        if parts.has_volume():
+        if self.has_volume:
             volume, volume_backward = distance.log_volume(own)
             total["volume"] = np.full(len(volume), -distance.regularization / len(volume))
             loss += float(total["volume"] @ volume)
         if parts.cost.uses_volume:
             cost_keys = cost_keys | {"log_volume": "volume"}
-        view = parts.cost_view(arrays, volume)
+            view["log_volume"] = np.zeros(len(arrays["labels"])) if volume is None else volume
         for X, y, weights in batches:
             D, backward = distance.forward(own, X)
             value, G, gradients = parts.cost.forward(view, np.ascontiguousarray(D), y, weights)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['whole', 'Run', 'Solver']
 
-# %% ../../nbs/parts/solver.ipynb #ab478b00
+# %% ../../nbs/parts/solver.ipynb #2231ba8a
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,10 +13,11 @@ from functools import cached_property
 import numpy as np
 
 from ..features.rows import Data
-from ..features.scaling import chunk_rows
+from ..features.scaling import chunk_rows, chunks
 from .contract import Arrays
 from .objective import Batch, Objective
 from ..runtime import Array
+from ..threads import ahead
 
 # %% ../../nbs/parts/solver.ipynb #0c1019b0
 def whole(data: Data, width: int) -> Callable[[], Iterator[Batch]]:
@@ -30,7 +31,7 @@ def whole(data: Data, width: int) -> Callable[[], Iterator[Batch]]:
 
     return list(batches()).__iter__ if count == 1 else batches
 
-# %% ../../nbs/parts/solver.ipynb #0f56659d
+# %% ../../nbs/parts/solver.ipynb #75c0968c
 @dataclass
 class Run:
     """One stretch of training: a whole fit, or one epoch of a stream.
@@ -63,6 +64,7 @@ class Run:
     automatic_shrinkage: bool = True
     epoch: int = 0
     memory: Arrays = field(default_factory=dict)
+    cores: int = 1
     horizon: int = field(default=1, init=False)
     stopped: bool = field(default=False, init=False)
     losses: list[float] = field(default_factory=list, init=False)
@@ -91,9 +93,18 @@ class Run:
         """The loss and the gradient of each learned array: on all rows, or on some `visits`."""
         self.objective.keep_bounds(self.arrays)
         if rows is None:
-            return self.objective(self.arrays, self._whole())
+            return self.objective(self.arrays, self.whole())
         batch = self.data.rows.take(rows), self.data.y[rows], np.full(len(rows), 1 / len(rows))
         return self.objective(self.arrays, [batch])
+
+    def batches(self, visits: Array) -> Iterator[Batch]:
+        """`visits` in mini-batches. A spare core reads a large table's rows ahead."""
+        rows, size = self.data.rows, self.batch_size
+        blocks = list(chunks(visits, size * max(2 * chunk_rows(rows.X.shape[1]) // size, 1)))
+        even, helpers = np.full(min(size, len(visits)), 1 / size), min(self.cores - 1, 1)
+        for block, X in zip(blocks, ahead(rows.take, blocks, helpers), strict=True):
+            for Z, y in zip(chunks(X, size), chunks(self.data.y[block], size), strict=True):
+                yield Z, y, even if len(y) == size else np.full(len(y), 1 / len(y))
 
     def report(self, loss: float) -> None:
         """End an epoch. The run stops once the loss has stayed within `tol` for five."""
@@ -105,7 +116,7 @@ class Run:
         self.stopped = self.monitor(float(loss)) or settled
 
     @cached_property
-    def _whole(self) -> Callable[[], Iterator[Batch]]:
+    def whole(self) -> Callable[[], Iterator[Batch]]:
         return whole(self.data, max(self.arrays["prototypes"].shape))
 
 # %% ../../nbs/parts/solver.ipynb #da63fcba

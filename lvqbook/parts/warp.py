@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['warped', 'Warp']
 
-# %% ../../nbs/parts/warp.ipynb #6383963a
+# %% ../../nbs/parts/warp.ipynb #a0c34fef
 from dataclasses import dataclass
 from functools import partial
 
@@ -46,7 +46,7 @@ def warped(params: Params, X: Array) -> Array:
     _curves(X, params["knots"], _unit_slopes(params)[0], out)
     return out
 
-# %% ../../nbs/parts/warp.ipynb #25ebd9bd
+# %% ../../nbs/parts/warp.ipynb #e630ed02
 def _roughness(strength: float, slopes: Array) -> tuple[float, Array]:
     size, apart = float(np.vdot(slopes, slopes)) or 1.0, slopes - slopes.mean(axis=0)
     share = float(np.vdot(apart, apart)) / size

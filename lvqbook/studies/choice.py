@@ -5,28 +5,27 @@
 # %% auto #0
 __all__ = ['Choice', 'choose']
 
-# %% ../../nbs/studies/choice.ipynb #3585e6c3
+# %% ../../nbs/studies/choice.ipynb #7be40560
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..arguments import check_option, warn
+from ..arguments import check_option
 from ..features.labels import class_weights
 from ..runtime import Array
 from .baselines import Encoder, at_most
 from .race import Entry, race, standard_error
 from .shortlist import Shortlist
-from ..validation.candidates import evaluate
+from ..validation.candidates import evaluate, report_failures
 from ..validation.compare import setting_paths
-from ..validation.jobs import run_jobs
 from ..validation.mv import make_trial
 from ..validation.splits import make_folds, take_rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# %% ../../nbs/studies/choice.ipynb #4cb5722e
+# %% ../../nbs/studies/choice.ipynb #98b4d271
 @dataclass
 class Choice:
     """What a search found."""
@@ -57,14 +56,6 @@ def _row(entry: Entry) -> dict[str, Any]:
     }
 
 
-def _report_failures(entries: list[Entry]) -> None:
-    failed = {entry.failure: entry.name for entry in entries if entry.failure}
-    if all(entry.failure for entry in entries):
-        raise ValueError(f"Every candidate failed. {entries[0].name}: {entries[0].failure}")
-    for failure, name in failed.items():
-        warn(f"{name} failed, and the others went on. {failure}")
-
-# %% ../../nbs/studies/choice.ipynb #106ff472
 def _entries(auto: Any, X: Any, y: Array, wanted: Shortlist) -> tuple[list[Entry], Array]:
     classes, codes, sizes = np.unique(y, return_inverse=True, return_counts=True)
     by_class, width = class_weights(auto.class_weight, classes, sizes), len(Encoder().fit(X).mean_)
@@ -93,13 +84,13 @@ def choose(
         folds = folds[: np.searchsorted(np.cumsum([len(test) for _, test in folds]), 1990) + 1]
     entries, weights = _entries(auto, X, y, wanted or Shortlist(auto.variants, len(set(y)), seed))
     finished = race(entries, X, y, weights, folds, auto.n_jobs, bool(auto.verbose))
-    _report_failures(entries)
+    report_failures([entry.name for entry in entries], [entry.failure for entry in entries])
 
     rows_of = {entry: _row(entry) for entry in entries}
     losses = {entry: entry.misses if auto.rank_by == "cv" else entry.losses for entry in finished}
     if auto.rank_by.startswith("mv"):
         trial = make_trial(X, y, 0.2, "balanced", "random", "accuracy", 3, seed)
-        found, _ = run_jobs(evaluate, [(entry.model, X, trial) for entry in finished], auto.n_jobs)
+        found, _ = evaluate([entry.model for entry in finished], X, trial, n_jobs=auto.n_jobs)
         for entry, row in zip(finished, found, strict=True):
             rows_of[entry][auto.rank_by] = row[auto.rank_by]
             losses[entry] = np.full(len(entry.losses), np.nan_to_num(1 - row[auto.rank_by], nan=9))

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['log_scores', 'Entry', 'standard_error', 'race']
 
-# %% ../../nbs/studies/race.ipynb #17ad6cf1
+# %% ../../nbs/studies/race.ipynb #dc84899c
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,14 @@ from sklearn.base import clone
 
 from ..core.classifier import PrototypeClassifier
 from ..core.predicting import features_of, on_distances, scorer
+from ..features.labels import distinct
 from ..parts.probabilities import fit_temperature
 from ..runtime import Array
 from ..validation.candidates import aligned, brier_losses
-from ..validation.jobs import run_jobs
-from ..validation.splits import Split, take_rows
+from ..validation.rounds import Round, play_rounds
+from ..validation.splits import Split
 
-# %% ../../nbs/studies/race.ipynb #d334eb38
+# %% ../../nbs/studies/race.ipynb #4b1016b4
 def log_scores(model: Any, X: Any, classes: Array) -> Array:
     """A fitted classifier's log probabilities, or the best stand-in that it has."""
     if isinstance(model, PrototypeClassifier):
@@ -36,18 +38,13 @@ def log_scores(model: Any, X: Any, classes: Array) -> Array:
     return aligned(log_softmax(scores, axis=1), model.classes_, classes, fill=-1e3)
 
 
-def _one_fold(model: Any, X: Any, y: Array, split: Split) -> tuple[Array, float] | str:
-    """The held-out scores and the model's size, or what went wrong."""
-    try:
-        if isinstance(model, Exception):
-            raise model
-        fitted = clone(model).fit(take_rows(X, split[0]), y[split[0]])
-        scores = log_scores(fitted, take_rows(X, split[1]), np.unique(y))
-        if not np.isfinite(scores).all():
-            raise ValueError("Its scores are not finite.")
-        return scores, getattr(fitted, "n_parameters_", np.nan)
-    except Exception as error:
-        return " ".join(f"{type(error).__name__}: {error}".split())
+def _one_fold(y: Array, train: Array, model: Any, X: Any, new: Any) -> tuple[Array, float]:
+    """The held-out scores, and the model's size."""
+    fitted = clone(model).fit(X, y[train])
+    scores = log_scores(fitted, new, distinct(y)[0])
+    if not np.isfinite(scores).all():
+        raise ValueError("Its scores are not finite.")
+    return scores, getattr(fitted, "n_parameters_", np.nan)
 
 # %% ../../nbs/studies/race.ipynb #feaa0481
 @dataclass(eq=False)
@@ -80,7 +77,7 @@ def standard_error(values: Array, groups: Array | None = None) -> float:
     sums = apart if groups is None else np.bincount(groups, apart)
     return float(np.sqrt(np.sum(sums**2)) / len(values))
 
-# %% ../../nbs/studies/race.ipynb #67a1e23a
+# %% ../../nbs/studies/race.ipynb #220da885
 def race(
     entries: list[Entry],
     X: Any,
@@ -93,22 +90,22 @@ def race(
     """Fill in each entry's record. Returns those that ran every fold."""
     codes, running = np.unique(y, return_inverse=True)[1], entries
     for done, stage in ((0, folds[:2]), (2, folds[2:])):
-        if done and stage:
+        if done and stage and running:
             ranked = sorted(running, key=lambda entry: entry.losses.mean())
             gaps = {entry: entry.losses - ranked[0].losses for entry in ranked[5:]}
             running = [
                 e for e in running if e not in gaps or gaps[e].mean() <= 3 * standard_error(gaps[e])
             ]
-        pairs = [(entry, split) for entry in running for split in stage]
-        found, _ = run_jobs(
-            _one_fold, [(e.model, X, y, s) for e, s in pairs], n_jobs, progress, "fit"
-        )
-        for (entry, _), result in zip(pairs, found, strict=True):
-            if isinstance(result, str):
-                entry.failure = result
+        if not stage or not running:
+            break
+        rounds = [Round(partial(_one_fold, y, split[0]), split) for split in stage]
+        found, _ = play_rounds([entry.model for entry in running], X, rounds, n_jobs, progress)
+        for entry, played in zip(running, found, strict=True):
+            if isinstance(played, str):
+                entry.failure = played
             else:
-                entry.scores.append(result[0])
-                entry.n_parameters = result[1]
+                entry.scores += [scores for scores, _ in played]
+                entry.n_parameters = played[-1][1]
         running = [entry for entry in running if not entry.failure]
         tested = np.concatenate([test for _, test in folds[: done + len(stage)]])
         for entry in running:

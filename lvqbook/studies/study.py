@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['study']
 
-# %% ../../nbs/studies/study.ipynb #34a9c174
+# %% ../../nbs/studies/study.ipynb #f0c0518b
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -26,7 +26,7 @@ from .notices import doubts, usable
 from .result import TITLES, Study
 from .scores import Answers, score_table
 from .shortlist import Shortlist
-from ..validation.candidates import aligned
+from ..validation.candidates import CandidateWarning, aligned
 from ..validation.jobs import isolated, run_jobs
 from ..validation.mv import mutation_validate
 from ..validation.splits import group_codes, partition
@@ -184,7 +184,7 @@ def _of_the_scores(scores: "pd.DataFrame") -> list[str]:
         f"class ({floor:.1%}).{still}"
     ]
 
-# %% ../../nbs/studies/study.ipynb #86c46b51
+# %% ../../nbs/studies/study.ipynb #764e185e
 def study(
     X: Any,
     y: ArrayLike,
@@ -237,8 +237,8 @@ def study(
     jobs = [(plan, "final", tests[0][:0])] + [
         (plan, task, test) for task in ("lvq", "baselines") for test in tests
     ]
-    ((model, committee), *folds), notes = run_jobs(_job, jobs, n_jobs, bool(verbose), "step")
-    notices += dict.fromkeys(said for _, said in notes if "failed, and the others" in said)
+    ((model, committee), *folds), notes = run_jobs(_job, jobs, n_jobs, bool(verbose))
+    notices += dict.fromkeys(said for kind, said in notes if kind is CandidateWarning)
 
     answers = _pooled([found for found, _ in folds], tests, codes, matrix)
     scores = score_table(codes, answers, subjects, side, seed)

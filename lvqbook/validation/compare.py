@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['named_variants', 'setting_paths', 'Comparison', 'compare']
 
-# %% ../../nbs/validation/compare.ipynb #174521d0
+# %% ../../nbs/validation/compare.ipynb #76048d5a
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -23,15 +23,16 @@ from ..features.columns import typed
 from ..registry import list_variants
 from ..runtime import Array
 from .candidates import evaluate, held_out, rank
-from .jobs import Note, isolated, prepare, relay, run_jobs
+from .jobs import Jobs, Note, isolated, prepare, relay
 from .mv import Scoring, Trial, make_trial
+from .rounds import is_ours
 from .splits import Split, group_codes, make_folds, make_holdout
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-# %% ../../nbs/validation/compare.ipynb #e61448c1
+# %% ../../nbs/validation/compare.ipynb #17a8990d
 _COUNT = "prototypes_per_class"
 
 
@@ -65,11 +66,6 @@ def named_variants(variants: Any, n_classes: int, seed: int) -> Iterator[tuple[s
 def setting_paths(model: Any, setting: str) -> list[str]:
     known = [] if isinstance(model, Exception) else model.get_params()
     return [path for path in known if path == setting or path.endswith(f"__{setting}")]
-
-
-def _all_read_categories(named: list[tuple[str, Any]]) -> bool:
-    """Whether the table is the LVQ models' to read. A pipeline may have plans for its text."""
-    return all(hasattr(model, "prototype_table") for _, model in named)
 
 
 def _candidates(
@@ -152,7 +148,7 @@ def _table(rows: list[dict[str, Any]]) -> "pd.DataFrame":
             table[name] = table[name].astype("Int64")
     return table
 
-# %% ../../nbs/validation/compare.ipynb #32b0dbe9
+# %% ../../nbs/validation/compare.ipynb #2af23920
 def _small_classes(y: Array, cv: Any, notes: list[Note]) -> str:
     """One remark on small classes, in place of those of the many fits."""
     classes, sizes = np.unique(y, return_counts=True)
@@ -186,14 +182,13 @@ def _warn_of_winner(best: dict[str, Any], majority: float, small: str) -> None:
 
 
 def _majority(trial: Trial, folds: list[Split]) -> float:
-    rows = np.arange(len(trial.y))
+    splits = folds or [(np.arange(len(trial.y)),) * 2]
     with suppress(Exception), warnings.catch_warnings(action="ignore"):  # a scorer may need more
-        return float(
-            held_out(DummyClassifier(), rows[:, None], trial, folds or [(rows, rows)])[0].mean()
-        )
+        each = [held_out(trial, s, DummyClassifier(), s[0][:, None], s[1][:, None]) for s in splits]
+        return float(np.mean([score for score, _ in each]))
     return np.nan
 
-# %% ../../nbs/validation/compare.ipynb #d0e4a995
+# %% ../../nbs/validation/compare.ipynb #2c6298c3
 def compare(
     X: Any,
     y: ArrayLike,
@@ -211,7 +206,7 @@ def compare(
     scoring: Scoring = "accuracy",
     n_repeats: int = 5,
     random_state: Seed = None,
-    n_jobs: int | None = None,
+    n_jobs: Jobs = None,
     groups: ArrayLike | None = None,
 ) -> Comparison:
     """Rank variants and prototype counts. All face the same mutations and splits.
@@ -252,14 +247,16 @@ def compare(
     rank_by = "mv" if rank_by == "mv_corrected" and not trial.is_accuracy else rank_by
     named = list(named_variants(variants, len(np.unique(trial.y)), seed))
     candidates = list(_candidates(named, prototype_grid, params or {}))
-    X, subjects = typed(X) if _all_read_categories(named) else X, group_codes(groups, len(trial.y))
+    if all(is_ours(model) for _, model in named):  # a pipeline may have its own plans for text
+        X = typed(X)
+    subjects = group_codes(groups, len(trial.y))
     splits = (
         make_folds(cv, X, trial.y, seed, subjects),
         make_holdout(holdout, trial.y, seed, subjects),
     )
 
-    jobs = [(model, X, trial, *splits) for _, _, model in candidates]
-    rows, notes = run_jobs(evaluate, jobs, n_jobs, progress=bool(verbose))
+    models = [model for _, _, model in candidates]
+    rows, notes = evaluate(models, X, trial, *splits, n_jobs, bool(verbose))
     relay(note for note in notes if note[0] is not SmallClassWarning)
     titles = []
     for row, (name, count, _) in zip(rows, candidates, strict=True):

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Scoring', 'mv_score', 'MutationResult', 'Trial', 'make_trial', 'mutation_validate']
 
-# %% ../../nbs/validation/mv.ipynb #89d9b4ef
+# %% ../../nbs/validation/mv.ipynb #2e31d040
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -21,8 +21,9 @@ from sklearn.utils import check_consistent_length
 from ..arguments import Seed, check_number, draw_seed, warn
 from ..features.labels import as_labels
 from ..runtime import Array
-from .jobs import prepare, relay, run_jobs
+from .jobs import Jobs, prepare, relay, run_jobs
 from .perturbation import mutate_labels
+from .rounds import is_ours
 
 # %% ../../nbs/validation/mv.ipynb #1607503d
 def mv_score(ta: float, rmta: Array, mta: Array, rate: Array | float, n_classes: int = 2) -> Array:
@@ -63,7 +64,7 @@ class MutationResult:
     mta_draws: Array = field(repr=False)
     estimator: Any = field(repr=False)
 
-# %% ../../nbs/validation/mv.ipynb #23e702e0
+# %% ../../nbs/validation/mv.ipynb #3655637e
 Scoring = str | Callable[..., float]
 
 
@@ -76,6 +77,13 @@ class Trial:
     scorer: Callable[..., float]
     is_accuracy: bool
     weights: Array | None = None
+
+    def scores(self, model: Any, X: Any, *labels: Array) -> list[float]:
+        """The score against each of `labels`. For accuracy, one prediction serves them all."""
+        if self.is_accuracy and is_ours(model):
+            predicted = model.predict(X)
+            return [float(np.average(predicted == y, weights=self.weights)) for y in labels]
+        return [self.score(model, X, y) for y in labels]
 
     def score(self, model: Any, X: Any, y: Array) -> float:
         weighted = {} if self.weights is None else {"sample_weight": self.weights}
@@ -101,8 +109,10 @@ class Trial:
         """
         seen = self.y if draw is None else self.mutations[draw]
         model = self.fitted(model, X, seen)
-        true = self.score(model, X, self.y)
-        return (model, true, true) if draw is None else (None, true, self.score(model, X, seen))
+        if draw is None:
+            return model, (true := self.scores(model, X, seen)[0]), true
+        true, as_seen = self.scores(model, X, self.y, seen)
+        return None, true, as_seen
 
     def draws(self) -> list[int | None]:
         return [None, *range(len(self.mutations))]
@@ -173,7 +183,7 @@ def make_trial(
         )
     return Trial(labels, mutations, scorer, is_accuracy)
 
-# %% ../../nbs/validation/mv.ipynb #dc2e6d47
+# %% ../../nbs/validation/mv.ipynb #dfe63485
 def mutation_validate(
     estimator: Any,
     X: Any,
@@ -185,7 +195,7 @@ def mutation_validate(
     scoring: Scoring = "accuracy",
     n_repeats: int = 5,
     random_state: Seed = None,
-    n_jobs: int | None = None,
+    n_jobs: Jobs = None,
 ) -> MutationResult:
     """Score a classifier by Mutation Validation.
 
@@ -203,8 +213,9 @@ def mutation_validate(
         How many mutations to draw. One draw is noisier than most differences between models.
     random_state : int, RandomState, Generator or None
         Seeds the mutations, and the estimator if it has no seed of its own.
-    n_jobs : int or None
-        Parallel fits, through joblib. It does not change the result.
+    n_jobs : int, "auto" or None
+        Parallel fits, through joblib. "auto" takes all cores if the work is long enough to pay
+        for starting them. It does not change the result.
 
     Returns
     -------

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['MutationSearch']
 
-# %% ../../nbs/validation/search.ipynb #34ff675a
+# %% ../../nbs/validation/search.ipynb #2a075a79
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from numbers import Integral
@@ -25,7 +25,7 @@ from ..arguments import Seed, draw_seed
 from ..features.labels import as_weights
 from ..registry import make_variant
 from .candidates import evaluate, rank
-from .jobs import isolated, prepare, relay, run_jobs
+from .jobs import isolated, prepare, relay
 from .mv import Scoring, make_trial
 
 # %% ../../nbs/validation/search.ipynb #b43d8a60
@@ -43,7 +43,7 @@ def _results(grid: list[dict[str, Any]], rows: list[dict[str, Any]], by: str) ->
         )
     return results
 
-# %% ../../nbs/validation/search.ipynb #0d232e18
+# %% ../../nbs/validation/search.ipynb #8cf582f2
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
@@ -116,8 +116,7 @@ class MutationSearch(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         )
         trial.weights = None if sample_weight is None else as_weights(sample_weight, len(trial.y))
         models = [prepare(self._model().set_params(**clone(p, safe=False)), seed) for p in grid]
-        jobs = [(model, X, trial) for model in models]
-        rows, notes = run_jobs(evaluate, jobs, self.n_jobs, progress=bool(self.verbose))
+        rows, notes = evaluate(models, X, trial, n_jobs=self.n_jobs, progress=bool(self.verbose))
         relay(notes)
         by = "mv_corrected" if trial.is_accuracy else "mv"
         best, results = (
