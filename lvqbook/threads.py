@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['one_thread', 'Shared', 'cores', 'ahead', 'in_parallel']
 
-# %% ../nbs/threads.ipynb #f9044824
+# %% ../nbs/threads.ipynb #a9d39dc7
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +13,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
 from contextvars import copy_context
 from functools import cache
+from os import cpu_count
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -54,13 +55,14 @@ def _quietened() -> ExitStack:
 
 one_thread = Shared(_quietened)
 
-# %% ../nbs/threads.ipynb #682324e2
-_Item, _Result = TypeVar("_Item"), TypeVar("_Result")
+# %% ../nbs/threads.ipynb #0c39837c
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
 
 
 def cores() -> int:
     """How many threads BLAS may use just now, up to 8."""
-    return min([8, *(pool.num_threads for pool in _blas())])
+    return min([8, cpu_count() or 1, *(pool.num_threads for pool in _blas())])
 
 
 def ahead(

@@ -3,7 +3,7 @@
 import nbformat
 import pytest
 from helpers import ROOT, needs_data
-from nbclient import NotebookClient
+from kernels import fresh_kernel
 
 NEEDS = {"sigma_paper": ("letter", "pendigits"), "mv_paper": ("mnist",), "mv_tables": ("tables",)}
 NOTEBOOKS = [
@@ -18,9 +18,18 @@ NOTEBOOKS = [
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS)
-def test_notebook_runs(path, tmp_path, monkeypatch):
-    monkeypatch.delenv("LVQBOOK_FULL", raising=False)
-    notebook = nbformat.read(path, as_version=4)
-    unsaved = [c for c in notebook.cells if c.cell_type == "code" and c.execution_count is None]
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+def test_notebook_runs(path, tmp_path_factory):
+    cells = [cell for cell in nbformat.read(path, as_version=4).cells if cell.cell_type == "code"]
+    with fresh_kernel(tmp_path_factory.mktemp("nb")) as run:
+        for cell in cells:
+            run(cell.source)
+    unsaved = [cell for cell in cells if cell.execution_count is None]
     assert not unsaved, "Run the whole notebook and save it with its outputs."
+
+
+def test_a_kernel_reports_errors_and_forgets_the_last_one(tmp_path_factory):
+    for _ in range(2):
+        with fresh_kernel(tmp_path_factory.mktemp("nb")) as run:
+            run("import lvqbook; assert not hasattr(lvqbook, 'mark'); lvqbook.mark = 1")
+            with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+                run("1 / 0")

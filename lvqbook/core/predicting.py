@@ -24,7 +24,7 @@ from ..parts.contract import Arrays, Params
 from ..runtime import Array
 from ..threads import in_parallel
 
-# %% ../../nbs/core/predicting.ipynb #c1b96aa4
+# %% ../../nbs/core/predicting.ipynb #c336569e
 def features_of(model: Fitted, X: ArrayLike) -> Array:
     return read(model, X, model._fitted().columns)
 
@@ -34,7 +34,8 @@ def in_chunks(model: Fitted, features: Array, function: Callable[[Arrays, Array]
     check_missing(model, model.make_distance())
     arrays, prototypes = model._state.arrays, model._state.arrays["prototypes"]
     rows = rows_of(model, features, working_dtype(features, prototypes))
-    size = chunk_rows(max(prototypes.shape))
+    m, d = prototypes.shape
+    size = min(chunk_rows(d, 2**20), chunk_rows(m))  # threads want long tasks
     first, *rest = chunks(np.arange(len(features)), size)
     blank = list[int]()
 

@@ -23,7 +23,7 @@ from ..parts.margin import Margin
 from ..parts.online import Online, is_compiled
 from ..parts.solver import Run, Solver
 
-# %% ../../nbs/core/settings.ipynb #1161a9fb
+# %% ../../nbs/core/settings.ipynb #48171f75
 SOLVERS: dict[str, type[Solver]] = {"lbfgs": LBFGS, "adam": Adam, "sgd": Online}
 
 
@@ -42,7 +42,9 @@ class Automatic(Solver):
             wishes = ["sgd", "adam"] if is_compiled(run.objective) else ["adam"]
         else:
             size = sum(run.arrays[key].size for key in run.sizes)
-            most = 10_000 if run.objective.has_volume else 100_000
+            terms = run.objective
+            slow = terms.has_volume or terms.bounds or terms.penalties
+            most = 50_000 if terms.kinked else 10_000 if slow else 100_000
             wishes = ["lbfgs" if len(run.data.y) <= 2000 and size <= most else "adam"]
         allowed = run.objective.parts.cost.solvers
         return next((wish for wish in wishes if wish in allowed), allowed[0])

@@ -17,7 +17,7 @@ from sklearn.utils import column_or_1d
 from ..arguments import check_number, listing
 from ..runtime import Array
 
-# %% ../../nbs/features/labels.ipynb #350d1035
+# %% ../../nbs/features/labels.ipynb #54613097
 def as_labels(y: ArrayLike | None, name: str = "y") -> Array:
     """A one-dimensional array of class labels, none of them missing."""
     if y is None:
@@ -25,7 +25,8 @@ def as_labels(y: ArrayLike | None, name: str = "y") -> Array:
     if np.ma.is_masked(y):
         raise ValueError(f"{name} has masked labels. Leave those rows out.")
     raw = np.asarray(y, dtype=object if isinstance(y, list | tuple) else None)
-    labels: Array = raw if raw.ndim == 1 else column_or_1d(raw, warn=True, dtype=raw.dtype)
+    plain = raw.ndim == 1 and raw.dtype.kind != "c"
+    labels: Array = raw if plain else column_or_1d(raw, warn=True, dtype=raw.dtype)
     if labels.dtype.kind in "OT":
         labels = labels.astype(object, copy=False)
         kinds = set(map(type, labels))

@@ -128,7 +128,7 @@ def warn_of_scale(rows: Rows, index: Array, standardize: bool | str = False) -> 
                 "the variance. Unless that is intended, pass standardize=True."
             )
 
-# %% ../../nbs/features/rows.ipynb #05e36538
+# %% ../../nbs/features/rows.ipynb #cac04057
 @dataclass
 class Data:
     """Rows with class codes and weights. A weight of 1 means one visit per epoch."""
@@ -138,12 +138,12 @@ class Data:
     weights: Array
 
     @cached_property
-    def _even(self) -> bool:
+    def even(self) -> bool:
         return bool(np.all(self.weights == 1))
 
     def visits(self, rng: np.random.Generator) -> Array:
         """One epoch's rows, shuffled."""
-        if self._even:
+        if self.even:
             return rng.permutation(len(self.y))
         marks = np.floor(np.cumsum(self.weights) + rng.random()).astype(np.intp)
         return rng.permutation(np.repeat(np.arange(len(self.y)), np.diff(marks, prepend=0)))

@@ -18,11 +18,11 @@ from ..arguments import listing
 from .taming import fit_taming, quantiles, tame, untame
 from ..runtime import Array, kernel, lean_kernel, median
 
-# %% ../../nbs/features/scaling.ipynb #eab26fc3
-def chunk_rows(width: int) -> int:
+# %% ../../nbs/features/scaling.ipynb #4355562b
+def chunk_rows(width: int, numbers: int = 2**18) -> int:
     """How many rows of `width` numbers to handle at once."""
     allowed = int(get_config()["working_memory"] * 2**20) // (8 * width)
-    return max(1, min(max(2**18 // width, 64), allowed))
+    return max(1, min(max(numbers // width, 64), allowed))
 
 
 def chunks(index: Array, size: int) -> Iterator[Array]:

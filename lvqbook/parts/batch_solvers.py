@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['Flat', 'LBFGS', 'automatic_epochs', 'Adam']
 
-# %% ../../nbs/parts/batch_solvers.ipynb #061885d0
+# %% ../../nbs/parts/batch_solvers.ipynb #cfe70ac8
 from itertools import islice
 from math import ceil, cos, pi
 
 import numpy as np
+from scipy.optimize import Bounds, OptimizeResult, minimize
 
 from .quasi_newton import Limits, descend
 from .solver import Run, Solver
@@ -48,9 +49,50 @@ class Flat:
         loss, gradients = self.run.objective(self.run.arrays, self.run.whole())
         return loss, np.concatenate([gradients[key].ravel() for key in self.places]) * self.sizes
 
-# %% ../../nbs/parts/batch_solvers.ipynb #79788582
+# %% ../../nbs/parts/batch_solvers.ipynb #e503f109
 def _levelled_off(losses: list[float]) -> bool:
     return len(losses) >= 10 and losses[-4] - losses[-1] < 0.03 * min(losses[0] - losses[-1], 0.3)
+
+
+def _by_scipy(flat: Flat, run: Run) -> None:
+    def end_epoch(intermediate_result: OptimizeResult) -> None:
+        flat.unpack(intermediate_result.x.copy())
+        run.report(intermediate_result.fun)
+        if run.stopped:
+            raise StopIteration
+
+    for epoch in run.epochs(automatic=60):
+        result = minimize(
+            lambda vector: flat(vector.copy()),
+            flat.pack(run.arrays),
+            jac=True,
+            method="L-BFGS-B",
+            bounds=flat.limits and Bounds(*flat.limits),
+            callback=end_epoch,
+            options={"maxiter": run.horizon - epoch, "ftol": 0, "gtol": 1e-12},
+        )
+        flat.unpack(result.x.copy())
+        if run.epoch == epoch:  # no way down is left
+            run.report(result.fun)
+            if run.tol is not None:
+                return
+
+
+def _walk(flat: Flat, run: Run) -> None:
+    objective, walk = run.objective, None
+    exact = objective.bounds or objective.penalties or (run.tol or 0) < 1e-5
+    for _ in run.epochs(automatic=60):
+        if walk is None or objective.scheduled:
+            walk = descend(flat, flat.pack(run.arrays), flat.limits)
+            point = next(walk)
+        steps = list(islice(walk, 3 if objective.scheduled else 1))
+        point = steps[-1] if steps else point
+        flat.unpack(point.x)
+        run.report(point.loss)
+        if not steps and run.tol is not None:  # no way down is left
+            return
+        if run.max_iter is None and not exact and _levelled_off(run.losses):
+            return
 
 
 class LBFGS(Solver):
@@ -58,22 +100,10 @@ class LBFGS(Solver):
 
     def solve(self, run: Run) -> None:
         size, objective = sum(run.arrays[key].size for key in run.sizes), run.objective
-        require_memory(32 * 8 * size, "L-BFGS", 'Use solver="adam", or set a small rank.')
-        exact = objective.bounds or objective.penalties or (run.tol or 0) < 1e-5
-        flat, walk = Flat(run), None
+        require_memory(40 * 8 * size, "L-BFGS", 'Use solver="adam", or set a small rank.')
+        hard = (objective.kinked or not run.data.even) and not objective.scheduled
         with one_thread:
-            for _ in run.epochs(automatic=60):
-                if walk is None or objective.scheduled:
-                    walk = descend(flat, flat.pack(run.arrays), flat.limits)
-                    point = next(walk)
-                steps = list(islice(walk, 3 if objective.scheduled else 1))
-                point = steps[-1] if steps else point
-                flat.unpack(point.x)
-                run.report(point.loss)
-                if not steps and run.tol is not None:  # no way down is left
-                    return
-                if run.max_iter is None and not exact and _levelled_off(run.losses):
-                    return
+            (_by_scipy if hard else _walk)(Flat(run), run)
 
 # %% ../../nbs/parts/batch_solvers.ipynb #1de57558
 @kernel

@@ -41,7 +41,7 @@ class Quadratic(Distance):
             shares[rows] = m * (2 * (h_r + h_w) + m_r - m_w) + h * (h_r - h_w)
         return shares
 
-# %% ../../nbs/parts/distances.ipynb #20091d32
+# %% ../../nbs/parts/distances.ipynb #2fff23cf
 @lean_kernel
 def _few_products(X: Array, W: Array, out: Array) -> None:
     n, m = out.shape
@@ -49,21 +49,14 @@ def _few_products(X: Array, W: Array, out: Array) -> None:
         b, c, d = min(a + 1, n - 1), min(a + 2, n - 1), min(a + 3, n - 1)
         A, B, C, D = X[a], X[b], X[c], X[d]
         for u in range(0, m, 2):
-            U, V = W[u], W[(v := min(u + 1, m - 1))]
+            v = min(u + 1, m - 1)
+            U, V = W[u], W[v]
             au = bu = cu = du = av = bv = cv = dv = out.dtype.type(0)
             for k in range(len(U)):
-                au, bu, cu, du = (
-                    au + A[k] * U[k],
-                    bu + B[k] * U[k],
-                    cu + C[k] * U[k],
-                    du + D[k] * U[k],
-                )
-                av, bv, cv, dv = (
-                    av + A[k] * V[k],
-                    bv + B[k] * V[k],
-                    cv + C[k] * V[k],
-                    dv + D[k] * V[k],
-                )
+                au, av = au + A[k] * U[k], av + A[k] * V[k]
+                bu, bv = bu + B[k] * U[k], bv + B[k] * V[k]
+                cu, cv = cu + C[k] * U[k], cv + C[k] * V[k]
+                du, dv = du + D[k] * U[k], dv + D[k] * V[k]
             out[a, u], out[b, u], out[c, u], out[d, u] = au, bu, cu, du
             out[a, v], out[b, v], out[c, v], out[d, v] = av, bv, cv, dv
 
@@ -140,7 +133,7 @@ class Euclidean(Quadratic):
     def compiled_twin(self, params: Params) -> Twin:
         return Twin(EUCLIDEAN)
 
-# %% ../../nbs/parts/distances.ipynb #cdb1764b
+# %% ../../nbs/parts/distances.ipynb #d1070c3a
 def _dots(A: Array, B: Array) -> Array:
     if len(A) == 1:  # a single number scales an array faster than a stack of one does
         return np.asarray(np.vdot(A, B))
@@ -159,6 +152,10 @@ def through_unit_norm(gradient: Array, unit: Array, norm: Array) -> Array:
     across += gradient
     across *= 1 / norm
     return across
+
+
+def _sums(G: Array) -> tuple[Array, Array]:
+    return G @ np.ones(G.shape[1], G.dtype), np.ones(len(G), G.dtype) @ G
 
 
 def _even_weights(X: Array) -> Array:
@@ -218,11 +215,7 @@ def off_diagonal(strength: float, omega: Array) -> tuple[float, Array]:
         4 * strength * unit @ rest, unit, norm
     )
 
-# %% ../../nbs/parts/distances.ipynb #19394276
-def _sums(G: Array) -> tuple[Array, Array]:
-    return G @ np.ones(G.shape[1], G.dtype), np.ones(len(G), G.dtype) @ G
-
-
+# %% ../../nbs/parts/distances.ipynb #d0d0d13c
 def _through_matrix(
     G: Array, given: tuple[Array, Array], mapped: tuple[Array, Array], omega: Array
 ) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from .contract import Arrays, Params
 from .joining import Parts, declarations, visible
 from ..runtime import Array
 
-# %% ../../nbs/parts/objective.ipynb #0ca08c8b
+# %% ../../nbs/parts/objective.ipynb #7d2016c3
 Batch = tuple[Array, Array, Array]
 """Rows, class codes and weights."""
 
@@ -33,6 +33,7 @@ class Terms:
         self.sizes = {k: float(o.size or 1) for k, o in learned.items()}
         self.bounds = {k: o.bounds for k, o in learned.items() if o.bounds is not None}
         self.penalties = {k: o.penalty for k, o in learned.items() if o.penalty}
+        self.kinked = bool(self.penalties.keys() & self.bounds.keys())
         self.stiffness = {k: o.stiffness for k, o in learned.items() if k in self.anchors}
         self.has_volume = parts.has_volume()
         self.names = [visible(tuple(arrays), owner) for owner in ("distance", "cost")]

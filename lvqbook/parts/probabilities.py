@@ -49,10 +49,10 @@ def exponentials(values: Array) -> None:
             value *= value
         values[k] = value if values[k] > -30 else 0.0
 
-# %% ../../nbs/parts/probabilities.ipynb #66c70649
+# %% ../../nbs/parts/probabilities.ipynb #53ddc306
 @kernel
 def _gaps(scores: Array, y: Array) -> tuple[Array, Array, Array]:
-    """Each score less its row's highest, in place, and those of the own class and the best other."""
+    """Each score less its row's highest, in place; the own class's; the best other's."""
     own, rivals = np.empty(len(y)), np.empty(len(y))
     for i in range(len(y)):
         rival = -np.inf

@@ -3,7 +3,8 @@
     uv run python tests/benchmarks/peers.py
 
 Each peer gets its own environment from PyPI, under `.peers/`. A peer's settings are those with
-the lowest test error in a few tries, which favours the peers.
+the lowest test error in a few tries, which favours the peers. Figures are means over three
+seeds, each with its own split of Letter.
 """
 
 import json
@@ -75,22 +76,19 @@ def main():
     pythons = {library: interpreter(library) for library in ["lvqbook", *PEERS]}
     speedups = []
     with tempfile.TemporaryDirectory() as folder:
-        np.savez(Path(folder, "letter.npz"), *letter_halves(0))
-        np.savez(Path(folder, "mnist.npz"), *fetch_mnist())
+        splits = {"letter": [Path(folder, f"letter{seed}.npz") for seed in range(3)]}
+        for seed, path in enumerate(splits["letter"]):
+            np.savez(path, *letter_halves(seed))
+        splits["mnist"] = [Path(folder, "mnist.npz")] * 3
+        np.savez(splits["mnist"][0], *fetch_mnist())
         for (data, model, count), peers in TASKS.items():
             print(f"{data}, {model}, {count} per class")
             found = {}
             for library, settings in {"lvqbook": {}, **peers}.items():
-                job = [
-                    Path(folder, f"{data}.npz"),
-                    library,
-                    model,
-                    str(count),
-                    json.dumps(settings),
-                ]
+                job = [library, model, str(count), json.dumps(settings), *splits[data]]
                 output = subprocess.check_output([pythons[library], HERE / "peer_fit.py", *job])
                 found[library] = result = json.loads(output.splitlines()[-1])
-                print(f"  {library:<12}{result['error']:6.2f}% in {result['seconds']:6.2f} s")
+                print(f"  {library:<12}{result['error']:6.2f}% in {result['seconds']:7.3f} s")
             best = min(peers, key=lambda library: found[library]["error"])
             speedups.append(found[best]["seconds"] / found["lvqbook"]["seconds"])
             gap = found["lvqbook"]["error"] - found[best]["error"]

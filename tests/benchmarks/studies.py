@@ -150,12 +150,11 @@ def size():
     for n_rows in (10_000, 100_000):
         rng = np.random.default_rng(0)
         X = rng.normal(size=(n_rows, 20))
-        y, start = (
-            X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(size=n_rows) / 2 > 0,
-            time.perf_counter(),
-        )
-        AutoLVQ(random_state=0, n_jobs=-1).fit(X, y)
-        print(f"AutoLVQ on {n_rows:,} × 20: {time.perf_counter() - start:.0f} s")
+        y = X[:, 0] * X[:, 1] + X[:, 2] + rng.normal(size=n_rows) / 2 > 0
+        study(X[:200], y[:200], n_jobs=-1, verbose=False)  # compiles, and starts the workers
+        start = time.perf_counter()
+        study(X, y, random_state=0, n_jobs=-1, verbose=False)
+        print(f"study on {n_rows:,} × 20: {time.perf_counter() - start:.0f} s")
 
 
 PARTS = {"tables": on_tables, "letter": on_letter, "noise": on_noise}

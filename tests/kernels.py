@@ -1,0 +1,52 @@
+"""Fresh Jupyter kernels that start at once.
+
+Importing takes longer than most notebooks do, so each kernel is forked from a process that has
+done the imports and nothing else.
+"""
+
+import multiprocessing
+import os
+from contextlib import contextmanager
+
+from jupyter_client import BlockingKernelClient
+from jupyter_client.connect import write_connection_file
+
+IMPORTS = ["ipykernel.kernelapp", "ipykernel.ipkernel", "fastcore.test", "matplotlib.pyplot"]
+FORKS = "forkserver" in multiprocessing.get_all_start_methods()
+processes = multiprocessing.get_context("forkserver" if FORKS else "spawn")
+processes.set_forkserver_preload([*IMPORTS, "pandas", "sklearn.datasets", "lvqbook", "kernels"])
+
+
+def _serve(connection, folder):
+    import matplotlib
+    from ipykernel.kernelapp import IPKernelApp
+
+    os.environ.pop("LVQBOOK_FULL", None)
+    os.chdir(folder)
+    matplotlib.use("module://matplotlib_inline.backend_inline")
+    IPKernelApp.launch_instance(["-f", connection, "--HistoryManager.enabled=False"])
+
+
+@contextmanager
+def fresh_kernel(folder):
+    """Gives a function that runs one cell, and raises its error if it has one."""
+    address = {"transport": "ipc", "ip": "kernel"} if FORKS else {"ip": "127.0.0.1"}
+    connection, settings = write_connection_file(str(folder / "kernel.json"), **address)
+    process = processes.Process(target=_serve, args=(connection, folder))
+    process.start()
+    client = BlockingKernelClient()
+    client.load_connection_info(settings | ({"ip": str(folder / "kernel")} if FORKS else {}))
+    client.start_channels(hb=False)
+
+    def run(source):
+        reply = client.execute(source, reply=True, timeout=600, allow_stdin=False)["content"]
+        if reply["status"] != "ok":
+            raise RuntimeError("\n".join(reply["traceback"]))
+
+    try:
+        yield run
+    finally:
+        client.shutdown()
+        process.join(10)
+        process.kill()
+        client.stop_channels()
