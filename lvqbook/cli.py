@@ -230,7 +230,7 @@ def _variants(args: argparse.Namespace) -> None:
         summary = (VARIANTS.get(name).__doc__ or "").strip().partition("\n")[0]
         print(f"{name:<9} {summary}".rstrip())
 
-# %% ../nbs/cli.ipynb #dc34fa9e
+# %% ../nbs/cli.ipynb #b9f94d71
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"lvqbook: error: {message} (see {self.prog} --help)\n")
@@ -256,7 +256,7 @@ def _parser() -> argparse.ArgumentParser:
     ranking = commands.add_parser(
         "compare", help="rank the variants on a table", allow_abbrev=False
     )
-    for command, jobs in ((studying, -1), (ranking, "auto")):
+    for command in (studying, ranking):
         add = command.add_argument
         add("file", nargs="?", metavar="FILE", help="CSV, TSV or xlsx (default: the WDBC data)")
         add(
@@ -273,7 +273,7 @@ def _parser() -> argparse.ArgumentParser:
             help="columns to leave out",
         )
         add("--group", metavar="COLUMN", help="each row's subject, whose rows stay together")
-        add("--jobs", type=_jobs, default=jobs, metavar="N", help="workers (default: all that pay)")
+        add("--jobs", type=_jobs, default="auto", metavar="N", help="default: all cores that pay")
         add("--seed", type=int, default=0, metavar="N", help="default: 0")
         add("--save", metavar="model.npz", help="save the chosen model")
 

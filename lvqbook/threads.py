@@ -18,7 +18,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-# %% ../nbs/threads.ipynb #de8b126e
+# %% ../nbs/threads.ipynb #9a486540
 class Shared:
     """A process-wide context that stays open while any thread is inside it."""
 
@@ -44,12 +44,20 @@ def _blas() -> list[Any]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
+def _set(pool: Any, count: int) -> None:
+    # From 3.8, threadpoolctl ignores all threads but the first that set OpenBLAS's count.
+    release = getattr(pool, "clear_controlling_thread", lambda: None)
+    release()
+    pool.set_num_threads(count)
+    release()
+
+
 def _quietened() -> ExitStack:
     restoring = ExitStack()
     for pool in _blas():
         if (count := pool.num_threads) > 1:
-            pool.set_num_threads(1)
-            restoring.callback(pool.set_num_threads, count)
+            _set(pool, 1)
+            restoring.callback(_set, pool, count)
     return restoring
 
 

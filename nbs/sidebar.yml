@@ -50,6 +50,7 @@ website:
           - validation/splits.ipynb
           - validation/rounds.ipynb
           - validation/jobs.ipynb
+          - validation/helpers.ipynb
       - section: The papers
         contents:
           - papers/sigma_paper.ipynb

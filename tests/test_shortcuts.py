@@ -1,11 +1,15 @@
 """Whatever is done for speed gives the answer of the plain way."""
 
+import os
+import time
 from contextlib import nullcontext
 
 import numpy as np
+import psutil
 import pytest
 import sklearn
 from helpers import blobs, ward
+from joblib import cpu_count
 from scipy.optimize import minimize, rosen, rosen_der
 from threadpoolctl import threadpool_limits
 
@@ -13,7 +17,7 @@ from lvqbook import GLVQ, GMLVQ, RSLVQ, compare
 from lvqbook.features.reuse import reusing
 from lvqbook.parts.distances import products, pull
 from lvqbook.parts.quasi_newton import descend
-from lvqbook.validation import jobs
+from lvqbook.validation.helpers import with_helpers
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])
@@ -52,11 +56,27 @@ def test_sharing_a_fold_changes_no_model():
     np.testing.assert_array_equal(*found)
 
 
-def test_workers_that_join_half_way_change_nothing(monkeypatch):
-    monkeypatch.setattr(jobs, "_START_UP", 0)
+def test_helpers_change_nothing():
     options = {"prototype_grid": [1, 2], "random_state": 0, "verbose": False}
     one, auto = (compare(*blobs(), ["glvq", "rslvq"], n_jobs=n, **options) for n in (1, "auto"))
     assert one.table.drop(columns="fit_time").equals(auto.table.drop(columns="fit_time"))
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="needs a second core")
+def test_a_helper_works_from_the_back_and_its_error_is_raised(tmp_path):
+    def job(k):
+        (tmp_path / str(k)).touch()
+        for _ in range(600 if k == 0 else 0):  # the caller is held up until the rest is taken
+            time.sleep(0 if (tmp_path / "1").exists() else 0.1)
+        return os.getpid(), 1 / (k - 2)
+
+    results = with_helpers(job, [(0,), (1,), (2,)])
+    (first, a), (second, b) = next(results), next(results)
+    assert (a, b, first) == (-0.5, -1, os.getpid())
+    assert second != first
+    with pytest.raises(ZeroDivisionError):
+        next(results)
+    assert not psutil.pid_exists(second)
 
 
 def test_threads_change_neither_a_fit_nor_its_answers():

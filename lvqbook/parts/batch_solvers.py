@@ -49,9 +49,9 @@ class Flat:
         loss, gradients = self.run.objective(self.run.arrays, self.run.whole())
         return loss, np.concatenate([gradients[key].ravel() for key in self.places]) * self.sizes
 
-# %% ../../nbs/parts/batch_solvers.ipynb #e503f109
+# %% ../../nbs/parts/batch_solvers.ipynb #c73bba32
 def _levelled_off(losses: list[float]) -> bool:
-    return len(losses) >= 10 and losses[-4] - losses[-1] < 0.03 * min(losses[0] - losses[-1], 0.3)
+    return len(losses) >= 8 and losses[-4] - losses[-1] < 0.07 * min(losses[0] - losses[-1], 0.3)
 
 
 def _by_scipy(flat: Flat, run: Run) -> None:

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Committee', 'AutoLVQ', 'adopt']
 
-# %% ../../nbs/studies/auto.ipynb #b50c7ff6
+# %% ../../nbs/studies/auto.ipynb #599e9241
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +27,7 @@ from ..reasons.explain import explain, readable_model
 from ..runtime import Array
 from .choice import Choice, choose
 from .race import log_scores
-from ..validation.jobs import isolated, relay
+from ..validation.jobs import Jobs, isolated, relay
 from ..validation.splits import group_codes
 
 # %% ../../nbs/studies/auto.ipynb #3871f7ca
@@ -113,7 +113,7 @@ class Committee(ClassifierMixin, BaseEstimator):
         each = [log_softmax(log_scores(m, X, self.classes_) / heat, axis=1) for m, heat in pairs]
         return np.asarray(logsumexp(each, axis=0))
 
-# %% ../../nbs/studies/auto.ipynb #d07a486e
+# %% ../../nbs/studies/auto.ipynb #24c4e909
 class AutoLVQ(Committee):
     """A classifier that chooses an LVQ model by cross-validation, and calibrates it out of fold.
 
@@ -150,7 +150,7 @@ class AutoLVQ(Committee):
         costs: Any = None,
         class_weight: Any = None,
         random_state: Seed = None,
-        n_jobs: int | None = None,
+        n_jobs: Jobs = None,
         verbose: bool = False,
     ) -> None:
         self.variants, self.n_models, self.rank_by, self.cv = variants, n_models, rank_by, cv

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['relevances_of', 'panel_of', 'suspects_of']
 
-# %% ../../nbs/studies/insight.ipynb #39fca3cb
+# %% ../../nbs/studies/insight.ipynb #4efd0292
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +15,7 @@ from ..reasons.explain import explain
 from ..runtime import Array
 from .baselines import at_most
 from .race import Entry, race, standard_error
+from ..validation.jobs import Jobs
 from ..validation.splits import make_folds, take_rows
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def relevances_of(model: Any, X: "pd.DataFrame", y: Array, seed: int) -> Array:
         sizes = (shares - centres).abs().mean().to_numpy()
     return np.asarray(sizes / sizes.sum() if sizes.any() else np.full(len(sizes), 1 / len(sizes)))
 
-# %% ../../nbs/studies/insight.ipynb #75993b73
+# %% ../../nbs/studies/insight.ipynb #4bad7a8d
 def panel_of(
     model: Any,
     X: "pd.DataFrame",
@@ -49,7 +50,7 @@ def panel_of(
     groups: Array | None,
     ranked: Sequence[Any],
     seed: int,
-    n_jobs: int | None,
+    n_jobs: Jobs,
 ) -> list[Any]:
     """The fewest of the `ranked` columns that score within noise of all of them."""
     rows = at_most(2000, y, seed)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['study']
 
-# %% ../../nbs/studies/study.ipynb #f0c0518b
+# %% ../../nbs/studies/study.ipynb #f162f3bb
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -27,7 +27,7 @@ from .result import TITLES, Study
 from .scores import Answers, score_table
 from .shortlist import Shortlist
 from ..validation.candidates import CandidateWarning, aligned
-from ..validation.jobs import isolated, run_jobs
+from ..validation.jobs import Jobs, isolated, run_jobs
 from ..validation.mv import mutation_validate
 from ..validation.splits import group_codes, partition
 
@@ -121,7 +121,7 @@ def _job(plan: _Plan, task: str, test: Array) -> Any:
         return plan.models(train)
     return (_lvq_fold if task == "lvq" else _baseline_fold)(plan, train, test)
 
-# %% ../../nbs/studies/study.ipynb #d7a2af7f
+# %% ../../nbs/studies/study.ipynb #98e02b4a
 def _pooled(
     folds: list[dict[str, Answers]], tests: list[Array], codes: Array, costs: Array | None
 ) -> dict[str, Answers]:
@@ -158,9 +158,7 @@ def _relevances(each: list[Array], columns: Any) -> "pd.DataFrame":
     return table.sort_values("mean", ascending=False, kind="stable")
 
 
-def _afterwards(
-    plan: _Plan, model: Any, ranked: list[Any], n_jobs: int | None
-) -> tuple[list[Any], Any]:
+def _afterwards(plan: _Plan, model: Any, ranked: list[Any], n_jobs: Jobs) -> tuple[list[Any], Any]:
     """The small panel, and Mutation Validation on at most 10,000 rows."""
     rows, repeats = at_most(10_000, plan.y, plan.seed), 5 if len(plan.y) <= 2000 else 2
     mutation = mutation_validate(
@@ -184,7 +182,7 @@ def _of_the_scores(scores: "pd.DataFrame") -> list[str]:
         f"class ({floor:.1%}).{still}"
     ]
 
-# %% ../../nbs/studies/study.ipynb #764e185e
+# %% ../../nbs/studies/study.ipynb #c7227d30
 def study(
     X: Any,
     y: ArrayLike,
@@ -195,7 +193,7 @@ def study(
     variants: Any = None,
     cv: int = 5,
     random_state: Seed = None,
-    n_jobs: int | None = None,
+    n_jobs: Jobs = None,
     verbose: bool = True,
 ) -> Study:
     """Choose one readable model, and estimate honestly how good it is.

@@ -5,24 +5,23 @@
 # %% auto #0
 __all__ = ['Note', 'Jobs', 'prepare', 'isolated', 'relay', 'check_jobs', 'run_jobs']
 
-# %% ../../nbs/validation/jobs.ipynb #2cbb1176
+# %% ../../nbs/validation/jobs.ipynb #6f0d21b5
 import re
 import threading
-import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, TypeVar
 
-from joblib import Parallel, cpu_count, delayed
-from numba.core.event import install_timer
+from joblib import Parallel, delayed
 from sklearn import config_context, get_config
 from sklearn.base import clone
 
 from ..arguments import warn
 from ..registry import make_variant
 from ..threads import Shared, one_thread
+from .helpers import with_helpers
 
 # %% ../../nbs/validation/jobs.ipynb #f90b50b4
 def prepare(estimator: Any, seed: int) -> Any:
@@ -81,9 +80,8 @@ def relay(notes: Iterable[Note]) -> None:
     for (category, _), message in kinds.items():
         warn(message, category)
 
-# %% ../../nbs/validation/jobs.ipynb #362023a5
+# %% ../../nbs/validation/jobs.ipynb #1fab4eea
 Jobs = int | str | None
-_START_UP = min(1.5 * time.process_time(), 5.0)
 
 
 def check_jobs(n_jobs: Any) -> None:
@@ -102,16 +100,7 @@ def _job(
 
 def _results(jobs: Sequence[tuple[Any, ...]], n_jobs: Jobs) -> Iterator[tuple[Any, list[Note]]]:
     if n_jobs == "auto":
-        compiling: list[float] = []
-        started, saving = time.perf_counter(), 1 - 1 / cpu_count()
-        for done, job in enumerate(jobs, 1):
-            with install_timer("numba:compiler_lock", compiling.append):
-                result = _job(*job)
-            yield result
-            each = (time.perf_counter() - started - sum(compiling)) / done
-            if len(jobs) - done > 1 and each * (len(jobs) - done) * saving > _START_UP:
-                yield from _results(jobs[done:], -1)
-                return
+        yield from with_helpers(_job, jobs)
         return
     try:
         pool = Parallel(n_jobs, return_as="generator")
@@ -132,5 +121,7 @@ def run_jobs(
     check_jobs(n_jobs)
     running = _results([(get_config(), function, *job) for job in jobs], n_jobs)
     with one_thread:  # here too, so that threads of a pool never have to restore it
-        done = list(tqdm(running, total=len(jobs), disable=not progress, leave=False, unit="step"))
+        done = list(
+            tqdm(running, total=len(jobs), leave=False, unit="step") if progress else running
+        )
     return [result for result, _ in done], [note for _, notes in done for note in notes]
