@@ -13,6 +13,10 @@ __all__ = ['study', 'AutoLVQ', 'GLVQ', 'GRLVQ', 'GMLVQ', 'LGMLVQ', 'GTLVQ', 'RSL
            'plot_calibration', 'plot_confusion', 'plot_history', 'plot_complexity', 'plot_reject_curve',
            'model_explorer', 'mv_explorer']
 
+# %% ../nbs/reference.ipynb #11c661fc
+# This comes first, since it answers Ctrl-C during the other imports.
+from . import stopping as stopping
+
 # %% ../nbs/reference.ipynb #c512f7e1
 # Importing a model registers it, and this order is that of `list_variants`.
 from .models.glvq import GLVQ

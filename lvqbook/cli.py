@@ -5,364 +5,26 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/cli.ipynb #90902638
-import argparse
+# %% ../nbs/cli.ipynb #974622c1
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
-from itertools import count
-from pathlib import Path
-from typing import Any, NoReturn
 
-import numpy as np
+from .commands.messages import cause, in_flags, say
+from .commands.options import make_parser
+from .commands.running import run_compare, run_predict, run_study, run_variants
+from .stopping import Terminated, stoppable
 
-from .arguments import check_option
-from .core.fitted import columns_of
-from .datasets import load_wdbc
-from .io.model_files import load, save
-from .io.tables import read_features, read_names, read_table
-from .io.writing import atomic, check_writable, csv_text, write_csv
-from .reasons.explain import explain
-from .registry import VARIANTS, list_variants, make_variant
-from .studies.study import study
-from .validation.compare import Comparison, compare
-
-# %% ../nbs/cli.ipynb #65978314
-def _check_outputs(inputs: Sequence[str | None], outputs: Sequence[str | None]) -> None:
-    taken = [Path(path).expanduser().resolve() for path in inputs if path]
-    for path in filter(None, outputs):
-        target = check_writable(path)
-        if any(
-            target == p or (target.exists() and p.exists() and target.samefile(p)) for p in taken
-        ):
-            raise ValueError(f"{path} is already used by this command. Choose another name.")
-        taken.append(target)
-    if outputs[0] and Path(outputs[0]).suffix.lower() in (".xlsx", ".xls", ".ods"):
-        raise ValueError(f"--out writes CSV, so name the file .csv, not {outputs[0]}.")
-
-
-def _table(args: argparse.Namespace, categories: bool) -> tuple[Any, Any, Any]:
-    """The features, the labels and any groups."""
-    if args.file is None:
-        if args.target or args.drop or args.group:
-            raise ValueError("--target, --drop and --group need a FILE, given before them.")
-        return *load_wdbc(as_frame=True), None
-    if args.target is None:
-        raise ValueError("Name the column that holds the classes, with --target COLUMN.")
-    drop = [*args.drop, args.group] if args.group else args.drop
-    X, y = read_table(
-        args.file, args.target, drop=drop, decimal=args.decimal, categories=categories
-    )
-    if not args.group:
-        return X, y, None
-    groups = read_names(args.file, args.group, args.target).loc[X.index]
-    if groups.isna().any():
-        raise ValueError(
-            f"Row {groups.isna().idxmax()} has no {groups.name!r}. Every row needs its group."
-        )
-    return X, y, groups
-
-
-def _describe(args: argparse.Namespace, X: Any, y: Any) -> str:
-    source = args.file or "WDBC (Wisconsin breast cancer)"
-    return f"{source}: {len(X)} rows, {X.shape[1]} features, {y.nunique()} classes in {y.name!r}"
-
-# %% ../nbs/cli.ipynb #a325679d
-def _free_name(args: argparse.Namespace) -> Path:
-    stem, named = (
-        Path(args.file or "wdbc").stem,
-        [Path(p).resolve() for p in (args.out, args.save) if p],
-    )
-    names = (Path(f"{stem}-report{f'-{k}' if k > 1 else ''}.html") for k in count(1))
-    return next(name for name in names if not os.path.lexists(name) and name.resolve() not in named)
-
-
-def _study(args: argparse.Namespace) -> None:
-    _check_outputs([args.file], [args.out, args.report or str(_free_name(args)), args.save])
-    with warnings.catch_warnings(record=True) as heard:
-        X, y, groups = _table(args, categories=True)
-    read = dict.fromkeys(
-        _in_flags(note.message) for note in heard if "counts the rows" not in str(note.message)
-    )
-    for notice in read:
-        _say("note", notice)
-    labels = {str(label): label for label in y.unique().tolist()}
-    positive = ({k.casefold(): v for k, v in labels.items()} | labels).get(
-        args.positive, args.positive
-    )
-    result = study(
-        X,
-        y,
-        groups=groups,
-        positive=positive,
-        random_state=args.seed,
-        n_jobs=args.jobs,
-        verbose=sys.stderr.isatty(),
-    )
-    result.notices = [_in_flags(notice) for notice in result.notices]
-    print(_describe(args, result.X, y), result, sep="\n", flush=True)
-
-    result.notices = [*read, *result.notices]
-    page = result.to_html().encode()
-    with atomic(args.report) if args.report else (path := _free_name(args)).open("xb") as file:
-        file.write(page)
-    print(f"Report: {args.report or path}")
-    if args.out:
-        table = result.predictions.rename_axis("row").reset_index()
-        write_csv([list(table.columns), *table.astype(object).to_numpy().tolist()], args.out)
-    if args.save:
-        save(result.model, args.save)
-
-# %% ../nbs/cli.ipynb #f69c0d17
-def _settings(variants: Sequence[str] | None, standardize: bool | str) -> dict[str, Any]:
-    """The command's settings, less any that none of the variants takes."""
-    taken: set[str] = set()
-    for name in variants or list_variants():
-        with suppress(Exception):  # `compare` reports it
-            taken |= {path.rpartition("__")[2] for path in make_variant(name).get_params()}
-    return {k: v for k, v in {"standardize": standardize, "missing": "mean"}.items() if k in taken}
-
-
-def _draw(report: Comparison, path: str) -> None:
-    from matplotlib.figure import Figure
-
-    names = report.table["variant"].unique()
-    across = min(len(names), 4)
-    down = -(-len(names) // across)
-    figure = Figure(figsize=(3.3 * across, 2.7 * down), layout="constrained")
-    for k, name in enumerate(names):
-        report.plot(
-            name, ax=figure.add_subplot(down, across, k + 1, sharey=figure.axes[0] if k else None)
-        )
-        if k and (key := figure.axes[k].get_legend()):
-            key.remove()
-    with atomic(path) as file:
-        figure.savefig(file, format=Path(path).suffix[1:].lower(), dpi=110)
-
-
-def _compare(args: argparse.Namespace) -> None:
-    _check_outputs([args.file], [args.out, args.plot, args.save])
-    if args.plot:
-        check_option(
-            "The ending of --plot", Path(args.plot).suffix.lower(), (".png", ".pdf", ".svg", ".jpg")
-        )
-    X, y, groups = _table(args, args.categories)
-    grid = list(dict.fromkeys(k for given in args.prototypes for k in given))
-    if max(grid) > max(len(X), 1000):
-        raise ValueError(f"--prototypes {max(grid)} is more than the table's {len(X)} rows.")
-    variants = args.variants and [n for given in args.variants for n in given.split(",") if n]
-    variants = variants and list(
-        dict.fromkeys(n if n in list_variants() else n.lower() for n in variants)
-    )
-    report = compare(
-        X, y, variants,
-        prototype_grid=grid,
-        params=_settings(variants, args.standardize), rank_by=args.rank_by,
-        random_state=args.seed, n_jobs=args.jobs, verbose=sys.stderr.isatty(), groups=groups,
-    )  # fmt: skip
-
-    table = report.table.astype(object).where(report.table.notna(), None)
-    best, shown = table.iloc[0], report.table.drop(columns=["cv_std", "fit_time"])
-    shown = shown.rename(columns={"prototypes_per_class": "prototypes"})
-    print(
-        _describe(args, X, y), Comparison(shown, None, report.rank_by, report.majority), sep="\n\n"
-    )
-    size = (
-        f" with {best['prototypes_per_class']} prototype(s) per class"
-        if best["prototypes_per_class"]
-        else ""
-    )
-    print(f"Chosen model: {best['variant']}{size}, by {report.rank_by}.")
-    print(
-        "These scores took part in the choice. For an independent test, run lvqbook study.",
-        flush=True,
-    )
-    if args.out:
-        write_csv([list(table.columns), *table.to_numpy().tolist()], args.out)
-    if args.plot:
-        _draw(report, args.plot)
-    if args.save:
-        save(report.best_estimator, args.save)
-
-# %% ../nbs/cli.ipynb #ae8df90c
-def _reasons(model: Any, X: Any) -> list[list[Any]]:
-    """For each row, the winning prototype, counted from 1, and the columns that counted most."""
-    shares = explain(model, X)
-    titles = [
-        f"{title}_{k + 1}" for k in range(min(3, X.shape[1])) for title in ("reason", "share")
-    ]
-    rows: list[list[Any]] = [["prototype", *titles]]
-    for winner, own in zip(shares.attrs["winner"], shares.to_numpy(), strict=True):
-        most = np.argsort(-np.abs(own), kind="stable")[:3]
-        rows.append(
-            [winner + 1, *(cell for k in most for cell in (X.columns[k], float(f"{own[k]:.3g}")))]
-        )
-    return rows
-
-
-def _predict(args: argparse.Namespace) -> None:
-    _check_outputs([args.model, args.file], [args.out])
-    model = load(args.model)
-    if not hasattr(model, "feature_names_in_"):
-        raise ValueError(f"{args.model} has no column names to match. Fit it on a DataFrame.")
-    members = getattr(model, "models_", [model])
-    text = {c.name for member in members for c in columns_of(member).each if c.levels is not None}
-    X = read_features(args.file, list(model.feature_names_in_), args.decimal, text, args.id)
-    rows = [[*X.index.names, "label", *(f"p_{label}" for label in model.classes_)]]
-    places = X.index if args.id else zip(X.index)
-    answers = zip(places, model.predict(X).tolist(), model.predict_proba(X).tolist(), strict=True)
-    rows += [[*place, label, *proba] for place, label, proba in answers]
-    if args.explain:
-        rows = [row + more for row, more in zip(rows, _reasons(model, X), strict=True)]
-    if args.out:
-        write_csv(rows, args.out)
-    else:
-        sys.stdout.write(csv_text(rows))
-
-
-def _variants(args: argparse.Namespace) -> None:
-    for name in list_variants():
-        summary = (VARIANTS.get(name).__doc__ or "").strip().partition("\n")[0]
-        print(f"{name:<9} {summary}".rstrip())
-
-# %% ../nbs/cli.ipynb #b9f94d71
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"lvqbook: error: {message} (see {self.prog} --help)\n")
-
-
-def _counts(text: str) -> list[int]:
-    if not all(part.isdecimal() and int(part) > 0 for part in text.split(",")):
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
-    return [int(part) for part in text.split(",")]
-
-
-def _jobs(text: str) -> int | str:
-    return text if text == "auto" else int(text)
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="lvqbook", description="Choose and use a prototype classifier.")
-    parser.add_argument("--version", action="version", version=version("lvqbook"))
-    commands = parser.add_subparsers(required=True, metavar="{study,compare,predict,variants}")
-    studying = commands.add_parser(
-        "study", help="one model, an honest estimate and a report", allow_abbrev=False
-    )
-    ranking = commands.add_parser(
-        "compare", help="rank the variants on a table", allow_abbrev=False
-    )
-    for command in (studying, ranking):
-        add = command.add_argument
-        add("file", nargs="?", metavar="FILE", help="CSV, TSV or xlsx (default: the WDBC data)")
-        add(
-            "--target",
-            metavar="COLUMN",
-            help="the classes: a name, a position from 0, first or last",
-        )
-        add(
-            "--drop",
-            nargs="+",
-            action="extend",
-            default=[],
-            metavar="COLUMN",
-            help="columns to leave out",
-        )
-        add("--group", metavar="COLUMN", help="each row's subject, whose rows stay together")
-        add("--jobs", type=_jobs, default="auto", metavar="N", help="default: all cores that pay")
-        add("--seed", type=int, default=0, metavar="N", help="default: 0")
-        add("--save", metavar="model.npz", help="save the chosen model")
-
-    add = studying.add_argument
-    add("--positive", metavar="CLASS", help="the class that sensitivity is about")
-    add("--report", metavar="report.html", help="default: a free name, after the file's")
-    add("--out", metavar="predictions.csv", help="write each row's out-of-fold prediction")
-    studying.set_defaults(run=_study)
-
-    add = ranking.add_argument
-    add(
-        "--variants",
-        nargs="+",
-        action="extend",
-        metavar="NAME",
-        help="default: all that suit the data",
-    )
-    add(
-        "--prototypes",
-        nargs="+",
-        type=_counts,
-        default=[[1, 2, 3, 4, 5]],
-        metavar="N",
-        help="per class (default: 1 to 5)",
-    )
-    add(
-        "--rank-by",
-        choices=["mv_corrected", "mv", "cv", "brier"],
-        default="mv_corrected",
-        help="default: mv_corrected",
-    )
-    add(
-        "--no-standardize",
-        dest="standardize",
-        action="store_false",
-        help="keep the features' units",
-    )
-    add(
-        "--robust",
-        dest="standardize",
-        action="store_const",
-        const="robust",
-        help="tame skew and outliers",
-    )
-    add("--categories", action="store_true", help="keep columns of text as categories")
-    add("--out", metavar="table.csv", help="write the ranking")
-    add("--plot", metavar="figure.png", help="draw the scores against model size")
-    ranking.set_defaults(run=_compare)
-
-    using = commands.add_parser(
-        "predict", help="apply a saved model to a table", allow_abbrev=False
-    )
-    using.add_argument("model", metavar="MODEL", help="a file from study or compare --save")
-    using.add_argument("file", metavar="FILE", help="a table with the model's columns")
-    using.add_argument("--out", metavar="labels.csv", help="default: standard output")
-    using.add_argument("--id", metavar="COLUMN", help="copy this column beside each prediction")
-    using.add_argument("--explain", action="store_true", help="add the prototype and three reasons")
-    using.set_defaults(run=_predict)
-    for command in (studying, ranking, using):
-        command.add_argument(
-            "--decimal",
-            choices=[".", ","],
-            metavar="MARK",
-            help="'.' or ',', where the numbers do not show it",
-        )
-
-    commands.add_parser("variants", help="list the registered variants").set_defaults(run=_variants)
-    return parser
-
-
-_FLAGS = {
-    'standardize="robust"': "--robust",
-    "categories=True or --categories": "--categories",
-    "groups (--group)": "groups, with --group",
-    ' A model with missing="mean" fills them with the training mean.': "",
-    "try class_weight, or rank by brier": "try --rank-by brier",
+# %% ../nbs/cli.ipynb #589a9742
+_COMMANDS = {
+    "study": run_study,
+    "compare": run_compare,
+    "predict": run_predict,
+    "variants": run_variants,
 }
-
-
-def _in_flags(message: Any) -> str:
-    """A message on one line, with the command's flags in place of Python's settings."""
-    words = " ".join(str(message).split())
-    for setting, flag in _FLAGS.items():
-        words = words.replace(setting, flag)
-    return words
-
-
-def _say(kind: str, message: Any) -> None:
-    print(f"lvqbook: {kind}: {_in_flags(message)}", file=sys.stderr)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -370,25 +32,25 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # labels may have letters that the locale lacks
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
-    args = _parser().parse_args(argv)
+    args = make_parser().parse_args(argv)
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
-        note = cache(lambda message: _say("note", message))  # each is said once
+        note = cache(lambda message: say("note", in_flags(message, args)))  # each is said once
         warnings.showwarning = lambda message, *rest, **more: note(str(message))
         try:
-            args.run(args)
-            sys.stdout.flush()
+            with stoppable():
+                _COMMANDS[args.command](args)
+                sys.stdout.flush()
+        except Terminated:
+            say("stopped", "terminated")
+            return 143
         except KeyboardInterrupt:
-            _say("stopped", "interrupted")
+            say("stopped", "interrupted")
             return 130
         except BrokenPipeError:  # the reader, such as `head`, has had enough
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return 141
         except Exception as error:
-            if isinstance(error, OSError) and error.filename:
-                _say("error", f"{error.filename}: {error.strerror}.")
-            else:
-                expected = isinstance(error, ValueError | OSError)
-                _say("error", error if expected else f"{type(error).__name__}: {error}")
+            say("error", in_flags(cause(error), args))
             return 1
     return 0

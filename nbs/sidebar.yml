@@ -118,12 +118,24 @@ website:
         contents:
           - io/tables.ipynb
           - io/cells.ipynb
+          - io/sources.ipynb
+          - io/text.ipynb
+          - io/workbooks.ipynb
+          - io/markup.ipynb
+          - io/typed.ipynb
+          - io/limits.ipynb
           - io/layout.ipynb
+          - io/summaries.ipynb
+          - io/features.ipynb
           - io/model_files.ipynb
           - io/values.ipynb
           - io/migration.ipynb
           - io/writing.ipynb
       - cli.ipynb
+      - commands/options.ipynb
+      - commands/running.ipynb
+      - commands/messages.ipynb
+      - stopping.ipynb
       - registry.ipynb
       - checks.ipynb
       - arguments.ipynb

@@ -4,7 +4,7 @@ import matplotlib
 import pytest
 from hypothesis import Phase, settings
 
-from lvqbook import list_variants
+from lvqbook import list_variants, read_table
 from lvqbook.registry import VARIANTS
 from lvqbook.validation.perturbation import SELECTIONS, SWAPS
 
@@ -28,3 +28,14 @@ def _restore_registries():
     yield
     for registry, entries in before.items():
         registry.entries = entries
+
+
+@pytest.fixture
+def read(tmp_path):
+    """`read_table` on a file's content."""
+
+    def write_and_read(content, target="y", **options):
+        (tmp_path / "t").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(tmp_path / "t", target, **options)
+
+    return write_and_read

@@ -1,11 +1,13 @@
 """What several test files share."""
 
+import io
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from sklearn.utils import get_tags
@@ -73,6 +75,19 @@ def ward(n_rows=150, n_classes=2, seed=0, gaps=0.0):
     for name in ("enzyme", "pain") if gaps else ():
         X[name] = X[name].mask(rng.random(n_rows) < gaps)
     return X, np.array(["fit", "ill", "worse"])[codes]
+
+
+def workbook(change=None, **sheets):
+    """The bytes of an xlsx file. `change` gets its last sheet before it is saved."""
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    if change:
+        change(sheet)
+    book.save(out)
+    return out.getvalue()
 
 
 def run_python(code, **options):

@@ -1,13 +1,15 @@
 """The command, as its user meets it."""
 
 import io
+import os
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
-from lvqbook import list_variants, load
+from lvqbook import compare, list_variants, load
 from lvqbook.cli import main
 
 QUICK = "--variants glvq,rslvq --prototypes 1 2"
@@ -67,7 +69,8 @@ def test_from_a_messy_spreadsheet_to_predictions(table, capsys):
         ("compare clean.csv --target espèce --drop e", "no column 'e'"),
         ("compare --variants glqv", "got 'glqv'"),
         ("compare --prototypes 0", "at least 1"),
-        ("compare --jobs 0", "n_jobs"),
+        ("compare --jobs 0", "--jobs must be"),
+        ("compare clean.csv --target espèce --sheet 1", "Leave out --sheet."),
         ("compare --save nowhere/m.npz", "does not exist"),
         ("compare --plot figure.docx", "'.png'"),
         ("compare --out table.xlsx", "writes CSV"),
@@ -91,3 +94,49 @@ def test_an_error_is_one_line(table, capsys, arguments, message):
 def test_variants_are_listed(capsys):
     assert main(["variants"]) == 0
     assert [line.split()[0] for line in capsys.readouterr().out.splitlines()] == list_variants()
+
+
+def test_a_model_remembers_its_missing_codes(table, capsys):
+    table.fillna(-99).to_excel("coded.xlsx", sheet_name="may", index=False)
+    options = f"--target espèce {QUICK} --sheet may --save m.npz --missing-values -99"
+    assert main(f"compare coded.xlsx {options}".split()) == 0
+    capsys.readouterr()
+    answers = [
+        (main(["predict", "m.npz", name]), capsys.readouterr().out)
+        for name in ("clean.csv", "coded.xlsx")
+    ]
+    assert answers[0] == answers[1]
+    assert answers[0][0] == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        ("", {"--robust", "--missing-values", "--categories", "--encoding"}),
+        ("--robust --categories --encoding cp1252 --missing-values 999", set()),
+        (
+            "--no-standardize --categories --encoding cp1252",
+            {"--no-standardize", "--missing-values"},
+        ),
+    ],
+)
+def test_advice_names_only_flags_that_would_help(table, capsys, options, advice):
+    table.loc[[5, 70], "c"], table["site"] = 999, np.resize(["north", "south"], 150)
+    table["d"] *= 1e5
+    table.to_csv("t.csv", index=False, encoding="cp1252")
+    assert main(f"compare t.csv --target espèce {QUICK} {options}".split()) == 0
+    said = capsys.readouterr().err
+    assert set(re.findall(r"--[a-z-]+|\w+=", said)) == advice
+
+
+def test_an_output_that_goes_bad_loses_nothing_else(table, capsys, monkeypatch):
+    def compare_and_block(*args, **options):
+        os.mkdir("m.npz")
+        return compare(*args, **options)
+
+    monkeypatch.setattr("lvqbook.commands.running.compare", compare_and_block)
+    assert main(f"compare clean.csv --target espèce {QUICK} --save m.npz --out o.csv".split()) == 1
+    out, err = capsys.readouterr()
+    assert "Chosen model" in out
+    assert "error: Cannot write m.npz" in err
+    assert len(pd.read_csv("o.csv")) == 4

@@ -301,14 +301,14 @@ def test_the_check_names_what_to_change(broken, advice):
 
 
 LAYERS = [
-    {"runtime", "threads", "arguments", "registry", "datasets"},
+    {"runtime", "threads", "arguments", "registry", "datasets", "stopping"},
     {"features"},
     {"parts"},
     {"core"},
     {"models", "validation", "reasons"},
     {"studies"},
     {"io", "view"},
-    {"checks", "cli"},
+    {"checks", "commands", "cli"},
 ]
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pandas as pd
 import psutil
@@ -80,23 +81,71 @@ def test_ctrl_c_stops_a_fit_and_keeps_the_last_one(solver):
     assert interrupt(process)[0].split() == ["2", "1"]
 
 
-def test_ctrl_c_leaves_no_file_and_no_worker(tmp_path):
+@pytest.mark.parametrize(
+    ("jobs", "stop", "work"),
+    [("2", "interrupted", 2.5), ("2", "terminated", 0.3), ("auto", "terminated", 2.5)]
+    + [(jobs, "interrupted", 0.3) for jobs in ("2", "auto")],
+)
+def test_a_stopped_command_leaves_no_file_and_no_worker(tmp_path, jobs, stop, work):
     X, y = blobs(3000, 30, 10, gap=1)
     pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv(tmp_path / "t.csv", index=False)
-    arguments = "compare t.csv --target y --jobs 2 --out o.csv --save m.npz"
+    arguments = f"compare t.csv --target y --jobs {jobs} --out o.csv --save m.npz"
     process = start([*COMMAND, *arguments.split()], cwd=tmp_path)
     for _ in range(600):
         family = psutil.Process(process.pid).children(recursive=True)
-        if sum(child.cpu_times().user > 2.5 for child in family) >= 2:
+        if any(child.cpu_times().user > work for child in family):  # they start, or they work
             break
         time.sleep(0.1)
-    _, errors = interrupt(process)
-    assert process.returncode == 130
-    assert errors == "lvqbook: stopped: interrupted\n"
+    if stop == "terminated":
+        process.terminate()
+    _, errors = process.communicate(timeout=20) if stop == "terminated" else interrupt(process)
+    assert process.returncode == (143 if stop == "terminated" else 130)
+    assert errors == f"lvqbook: stopped: {stop}\n"
     assert len(family) >= 2
     alive = psutil.wait_procs(family, timeout=5)[1]
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
     assert os.listdir(tmp_path) == ["t.csv"]
+
+
+def test_ctrl_c_while_the_command_starts():
+    process = start([Path(sys.executable).with_name("lvqbook"), "compare"])
+    while not any("numpy" in part.path for part in psutil.Process(process.pid).memory_maps()):
+        time.sleep(0.02)
+    assert interrupt(process) == ("", "lvqbook: stopped: interrupted\n")
+    assert process.returncode == 130
+
+
+TOO_LARGE = """
+import gzip, resource, pandas as pd, psutil, pytest, zipfile
+from helpers import workbook
+from lvqbook import read_table
+from lvqbook.cli import main
+
+open("long.gz", "wb").write(gzip.compress(b"1,2,3,4,5,6,7,8,9,0\\n" * 2**20) * 500)
+open("ragged.csv", "w").write("a,y\\n" * 50_000 + "," * 50_000)
+far = workbook(lambda sheet: sheet.cell(2**20, 2**14, "x"), data=[["a", "y"], [1, "u"]])
+open("far.xlsx", "wb").write(far)
+with zipfile.ZipFile("many.ods", "w") as book:
+    cell = '<table-cell t:number-columns-repeated="999" t:value-type="float"/>'
+    row = f'<table-row t:number-rows-repeated="999999">{cell}</table-row>'
+    book.writestr("content.xml", f'<table xmlns="t" xmlns:t="t">{row}</table>')
+pd.DataFrame({"a": [True] * 5_000_001}).to_parquet("long.parquet")
+open("fair.gz", "wb").write(gzip.compress(b"1,2,3,4,5,6,7,8,9,0\\n" * 2**20) * 4)
+
+resource.setrlimit(resource.RLIMIT_AS, (psutil.Process().memory_info().vms + 2**28,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+for name in ("long.gz", "ragged.csv", "far.xlsx", "many.ods", "long.parquet"):
+    with pytest.raises(ValueError, match="more than [0-9,]+ (cells|rows).*the limit"):
+        read_table(name)
+assert main(["compare", "fair.gz", "--target", "0"]) == 1
+"""
+
+
+def test_a_table_that_is_too_large_is_refused_in_little_memory(tmp_path):
+    done = run_python(TOO_LARGE, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(ROOT / "tests")})
+    assert done.stderr.startswith(
+        "lvqbook: error: Out of memory: the table in fair.gz is too large"
+    )
 
 
 def test_it_runs_where_no_cache_can_be_written(tmp_path):

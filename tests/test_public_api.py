@@ -7,7 +7,7 @@ import inspect
 from helpers import ROOT
 
 import lvqbook
-from lvqbook.cli import _parser
+from lvqbook.commands.options import make_parser
 from lvqbook.models.likelihood_ratio import RejectCurve
 from lvqbook.studies.result import Study
 from lvqbook.validation.compare import Comparison
@@ -45,7 +45,7 @@ def surface():
         yield f"{kind.__name__}: {', '.join([*names, *members(kind)])}"
     yield f"RejectCurve: {', '.join(RejectCurve._fields)}"
     yield f"variants: {', '.join(sorted(lvqbook.list_variants()))}"
-    for name, parser in _parser()._actions[-1].choices.items():
+    for name, parser in make_parser()._actions[-1].choices.items():
         flags = [(action.option_strings or [action.metavar])[-1] for action in parser._actions]
         yield f"lvqbook {name} {' '.join(flags)}"
 

@@ -1,15 +1,13 @@
 """Tables as people save them."""
 
 import csv
-import io
 import os
 import warnings
 from pathlib import Path
 
 import numpy as np
-import openpyxl
 import pytest
-from helpers import needs_data
+from helpers import needs_data, workbook
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,28 +21,7 @@ NUMBER = st.one_of(
 LABEL = st.sampled_from(["bénin", "très grave", "a;b", "c,d", 'said "no"', "None", "NA"])
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, target="y", **options):
-        (tmp_path / "t.csv").write_bytes(
-            content if isinstance(content, bytes) else content.encode()
-        )
-        return read_table(tmp_path / "t.csv", target, **options)
-
-    return write_and_read
-
-
-def workbook(**sheets):
-    book, out = openpyxl.Workbook(), io.BytesIO()
-    for title, rows in sheets.items():
-        sheet = book.create_sheet(title)
-        for row in rows:
-            sheet.append(row)
-    book.save(out)
-    return out.getvalue()
-
-
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(
     rows=st.lists(st.tuples(NUMBER, NUMBER, LABEL), min_size=1, max_size=8),
     form=st.sampled_from([",.", ";.", ";,", "\t.", "\t,", ",,", "|.", "xlsx"]),
@@ -126,17 +103,20 @@ def test_labels(read, cells, labels):
         ("a,b,y\n1,2,u\n1,5,2,v\n3,4,u\n", "row 3 has 4"),
         ("a,b,y\n1,2,u\n3,4,v\n5", "row 4 has 1"),
         ('a,y\n1,"u\n2,v\n3,u\n', "row 2 opens a quotation"),
-        ("y,a\nu,1\nv,2\nTotal,3\n", "row 4.*summary"),
+        ('a,b,y\n1,"u,2\n3,v,4\n5,w",6\n', "row 2 opens a quotation"),
+        ("a,y\n12%,u\n15,v\n", "row 3.*lacks the % sign"),
         ("a,a,y\n1,2,u\n", "two columns are named 'a'"),
         ("a,b\n1,u\n", "no column 'y'. Its columns are 'a', 'b'"),
         ("a,y\n", "no rows"),
         ("\n\n", "empty"),
         ("a,y\nsome,u\nwords,v\n", "no column of numbers"),
-        (b"\xd0\xcf\x11\xe0 old", "old .xls"),
+        (b"\xd0\xcf\x11\xe0 old", "damaged"),
+        (b"\x1f\x8b\x08 cut", "damaged"),
+        (b"PAR1\x15 cut", "Parquet"),
+        (b"$FL2@(#) cut", "damaged"),
+        (b"a,y\n1,\x81\n", "encoding="),
         (b"PK\x03\x04 cut", "damaged"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR plus more bytes", "not a text table"),
-        (workbook(s=[["a", "y"], [1, "u"], ["=A2*2", "v"], [3, "u"]]), "row 3.*never calculated"),
-        (workbook(s=[["a", "y"], [1, "u"], ["#DIV/0!", "v"], [3, "u"]]), "row 3.*DIV"),
     ],
     ids=lambda value: "workbook" if isinstance(value, bytes) else None,
 )

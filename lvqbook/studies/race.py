@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['log_scores', 'Entry', 'standard_error', 'race']
 
-# %% ../../nbs/studies/race.ipynb #dc84899c
+# %% ../../nbs/studies/race.ipynb #c693fa3a
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -20,6 +20,7 @@ from ..features.labels import distinct
 from ..parts.probabilities import fit_temperature
 from ..runtime import Array
 from ..validation.candidates import aligned, brier_losses
+from ..validation.jobs import Jobs
 from ..validation.rounds import Round, play_rounds
 from ..validation.splits import Split
 
@@ -77,14 +78,14 @@ def standard_error(values: Array, groups: Array | None = None) -> float:
     sums = apart if groups is None else np.bincount(groups, apart)
     return float(np.sqrt(np.sum(sums**2)) / len(values))
 
-# %% ../../nbs/studies/race.ipynb #220da885
+# %% ../../nbs/studies/race.ipynb #d31b4d6e
 def race(
     entries: list[Entry],
     X: Any,
     y: Array,
     weights: Array,
     folds: list[Split],
-    n_jobs: int | None = None,
+    n_jobs: Jobs = None,
     progress: bool = False,
 ) -> list[Entry]:
     """Fill in each entry's record. Returns those that ran every fold."""

@@ -16,7 +16,7 @@ from ..features.reuse import reusing
 from .jobs import Jobs, Note, check_jobs, run_jobs
 from .splits import Split, take_rows
 
-# %% ../../nbs/validation/rounds.ipynb #53091c54
+# %% ../../nbs/validation/rounds.ipynb #1839b5bf
 _Result = TypeVar("_Result")
 
 
@@ -43,6 +43,9 @@ def _play(models: Sequence[Any], X: Any, turn: Round) -> list[Any]:
                 if isinstance(model, Exception):  # it could not even be made
                     raise model
                 results.append(turn.play(model, *(shared or tables())))
+            except MemoryError as error:
+                what = str(error) or "the model is too large for this table"
+                results.append(f"Out of memory: {what}")
             except Exception as error:
                 results.append(" ".join(f"{type(error).__name__}: {error}".split()))
     return results
