@@ -19,7 +19,7 @@ import numpy as np
 from ..arguments import warn
 from ..runtime import Array
 
-# %% ../../nbs/io/cells.ipynb #f93ccf92
+# %% ../../nbs/io/cells.ipynb #8dffba53
 class TableNotice(UserWarning):
     """Something in a table was left out, filled in or assumed."""
 
@@ -41,6 +41,7 @@ def _pattern(point: str, group: str) -> re.Pattern[str]:
     return re.compile(rf"{number}(?:[eE][+-]?[0-9]+| ?%)?")
 
 
+_PLAIN = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
 
 
@@ -49,6 +50,8 @@ def readings(cell: Cell) -> dict[str, float]:
     """The cell's value under each decimal mark with which it is a number."""
     if not isinstance(cell, str):
         return dict.fromkeys(_PATTERNS, cell)
+    if _PLAIN.fullmatch(cell):  # most cells, and quicker
+        return {".": float(cell)}
     cell = cell.replace("−", "-")
     return {
         mark: float(re.sub(rf"[^0-9eE%+\-{mark}]", "", cell).replace(",", ".").replace("%", "e-2"))
@@ -57,6 +60,7 @@ def readings(cell: Cell) -> dict[str, float]:
     }
 
 
+@lru_cache(maxsize=2**16)
 def is_gap(cell: Cell) -> bool:
     return isinstance(cell, str) and (cell.casefold() in GAPS or bool(ERROR.fullmatch(cell)))
 
@@ -84,7 +88,7 @@ def spelled(cell: Cell) -> str:
     """A cell as a name or a label."""
     return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
 
-# %% ../../nbs/io/cells.ipynb #a68725d3
+# %% ../../nbs/io/cells.ipynb #1e563aa7
 @dataclass
 class Cells:
     """A column. Each row has a stored number, or else NaN and its word's place in `words`."""
@@ -123,17 +127,20 @@ class Cells:
 
     def counts(self) -> dict[str, int]:
         """How often each word occurs."""
-        found = np.bincount(self.places + 1, minlength=len(self.words) + 1)[1:].tolist()
+        found = np.bincount(self.places[self.places >= 0], minlength=len(self.words)).tolist()
         return {word: count for word, count in zip(self.words, found, strict=True) if count}
 
     def where(self, test: Callable[[str], Any]) -> Array:
         """Which rows have a word that passes `test`."""
-        return np.asarray(np.array([*(bool(test(w)) for w in self.words), False])[self.places])
+        found, worded = np.zeros(len(self), bool), np.flatnonzero(self.places >= 0)
+        found[worded] = np.array([bool(test(word)) for word in self.words])[self.places[worded]]
+        return found
 
     def values(self, of_word: Callable[[str], float]) -> Array:
         """The stored numbers, and `of_word` for the other rows."""
-        found = np.array([*map(of_word, self.words), np.nan])[self.places]
-        return np.where(self.places < 0, self.numbers, found)
+        found, worded = self.numbers.copy(), np.flatnonzero(self.places >= 0)
+        found[worded] = np.array([*map(of_word, self.words)])[self.places[worded]]
+        return found
 
     def rough(self) -> Array:
         """The numbers, each by its smaller reading, and NaN for the rest."""
@@ -141,7 +148,10 @@ class Cells:
 
     def spellings(self) -> list[str]:
         """Each cell as text, or its value label if it has one."""
-        return [self.value_labels.get(cell := self[k], spelled(cell)) for k in range(len(self))]
+        labels, stored = self.value_labels, self.places < 0
+        found = np.array([labels.get(word, word) for word in self.words], object)[self.places]
+        found[stored] = [labels.get(x) or spelled(x) for x in self.numbers[stored].tolist()]
+        return list(found)
 
     def among(self, codes: Sequence[Cell]) -> Array:
         """Which rows hold one of `codes`, in any spelling."""
@@ -154,10 +164,10 @@ class Cells:
         numbers, places = np.where(rows, np.nan, self.numbers), np.where(rows, 0, self.places)
         return replace(self, numbers=numbers, places=places)
 
-# %% ../../nbs/io/cells.ipynb #c709ad51
+# %% ../../nbs/io/cells.ipynb #1663c5e1
 Grid = list[tuple[int, list[Cell]]]
 """Rows that are not blank, each with its line number."""
-HEAD = 200
+HEAD = 100
 
 
 @dataclass

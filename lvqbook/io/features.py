@@ -21,7 +21,7 @@ from ..runtime import Array
 if TYPE_CHECKING:
     import pandas as pd
 
-# %% ../../nbs/io/features.ipynb #e0773c25
+# %% ../../nbs/io/features.ipynb #e5c64da8
 _TRUTH = {"true": 1.0, "false": 0.0}
 _CHOICES = re.compile(r"(?:[1-9]|1[0-9]|20)(?:[,;] ?(?:[1-9]|1[0-9]|20))*")
 
@@ -36,8 +36,8 @@ def _is_truth(cells: Cells) -> bool:
 
 def _lists(cells: Cells) -> list[list[int]]:
     """The cells with several codes, if the column could be one of multiple choice."""
-    words, stored = _filled(cells), cells.numbers[cells.places < 0]
-    if not words or not all(map(_CHOICES.fullmatch, words)) or (stored % 1).any():
+    words = _filled(cells)
+    if not words or not all(map(_CHOICES.fullmatch, words)) or (cells.numbers % 1 > 0).any():
         return []
     lists = [[int(code) for code in re.split("[,;]", w)] for w in words if not w.isdecimal()]
     return lists if all(len(set(codes)) == len(codes) for codes in lists) else []
@@ -155,7 +155,7 @@ def features(
         )
     return X
 
-# %% ../../nbs/io/features.ipynb #0e846937
+# %% ../../nbs/io/features.ipynb #9b796ab0
 class RowCountNotice(TableNotice):
     """A column goes up by one in each row."""
 
@@ -170,11 +170,13 @@ def usable(table: Table, text: Container[str], categories: bool) -> list[str]:
     left_out: dict[str, list[str]] = {}
     kept = []
     for k, (name, cells) in enumerate(table.columns.items()):
-        counts = len(cells) > 9 and bool((np.diff(cells.rough()) == 1).all())
+        first = [min(readings(cells[row]).values(), default=np.nan) for row in (0, -1)]
+        counts = len(cells) > 9 and first[1] - first[0] == len(cells) - 1
+        counts = counts and bool((np.diff(cells.rough()) == 1).all())
         index = len(left_out.get("row-number", ())) == k and (
             _NAMELESS.fullmatch(name) or (k and counts and _RENAMED.fullmatch(name))
         )
-        if cells.where(is_gap).all():
+        if is_gap(cells[0]) and cells.where(is_gap).all():
             left_out.setdefault("empty", []).append(name)
         elif index and len(set(cells.spellings())) == len(cells):
             left_out.setdefault("row-number", []).append(name)
