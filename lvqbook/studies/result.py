@@ -89,7 +89,7 @@ class Study:
         words = html.escape(" ".join(verdict(self)))
         return f"<p>{words}</p>{brief_scores(self).to_html()}<ul>{notices}</ul>"
 
-# %% ../../nbs/studies/result.ipynb #0999aa84
+# %% ../../nbs/studies/result.ipynb #d9369ce3
 def with_interval(row: "pd.Series", key: str) -> str:
     low, value, high = (row[name] for name in (f"{key}_low", key, f"{key}_high"))
     if key in ("auc", "brier"):
@@ -128,8 +128,9 @@ def verdict(result: Study) -> list[str]:
     standing = "behind" if score > ours["accuracy_high"] else "level with"
     standing = "ahead of" if score < ours["accuracy_low"] else standing
     if not found_something(result):
+        lead = "The rows are too few to tell" if ours["auc"] > 0.8 else "Nothing was found"
         return [
-            f"Nothing was found: on unseen rows the AUC is {with_interval(ours, 'auc')}, "
+            f"{lead}: on unseen rows the AUC is {with_interval(ours, 'auc')}, "
             "which chance (0.5) could give.",
             f"The accuracy is {ours['accuracy']:.1%}, beside {floor:.1%} for the largest class and "
             f"{score:.1%} for the best baseline, the {TITLES[best]}.",
