@@ -2,13 +2,19 @@ website:
   sidebar:
     contents:
       - index.ipynb
-      - section: Tutorials
+      - section: I have a table
         contents:
           - tutorials/quick_start.ipynb
-          - tutorials/choosing_and_explaining.ipynb
+          - tutorials/a_study.ipynb
+          - tutorials/reading_the_model.ipynb
+          - tutorials/explaining_a_row.ipynb
           - tutorials/images.ipynb
-          - tutorials/writing_a_variant.ipynb
           - tutorials/coming_from.ipynb
+      - section: I have an idea
+        contents:
+          - tutorials/writing_a_variant.ipynb
+          - tutorials/writing_a_cost.ipynb
+          - tutorials/writing_a_solver.ipynb
       - section: Studies
         contents:
           - studies/study.ipynb
@@ -112,6 +118,8 @@ website:
           - view/report.ipynb
           - view/page.ipynb
           - view/widgets.ipynb
+          - view/planes.ipynb
+          - view/explorer.ipynb
           - view/style.ipynb
           - view/api_pages.ipynb
       - section: Files

@@ -1,5 +1,7 @@
 """Every notebook runs in a fresh kernel. The paper notebooks run their short form."""
 
+import re
+
 import nbformat
 import pytest
 from helpers import ROOT, needs_data
@@ -33,3 +35,21 @@ def test_a_kernel_reports_errors_and_forgets_the_last_one(tmp_path_factory):
             run("import lvqbook; assert not hasattr(lvqbook, 'mark'); lvqbook.mark = 1")
             with pytest.raises(RuntimeError, match="ZeroDivisionError"):
                 run("1 / 0")
+
+
+def test_no_saved_output_is_a_dead_widget_and_all_links_lead_somewhere():
+    for path in [
+        *(each.values[0] for each in NOTEBOOKS),
+        *ROOT.glob("*.md"),
+        *ROOT.glob("docs/*.md"),
+    ]:
+        text = path.read_text(encoding="utf-8")
+        if path.suffix == ".ipynb":
+            cells = nbformat.reads(text, as_version=4).cells
+            kinds = {
+                k for cell in cells for out in cell.get("outputs", ()) for k in out.get("data", ())
+            }
+            assert "application/vnd.jupyter.widget-view+json" not in kinds, path
+            text = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+        for link in re.findall(r"\]\((?!http)([\w./-]+\.\w+)[#)]", text):
+            assert (path.parent / link).exists(), (path, link)

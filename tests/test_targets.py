@@ -41,7 +41,8 @@ def test_accuracy_on_wdbc(name, count, standardize, floor):
 def test_cv_keeps_up_with_the_mv_paper(load, slack, printed):
     models = [model_for(name, count) for name in FIVE[:4] for count in (1, 5)]
     ours = np.array([100 * cross_val_score(model, *load(), cv=FOLDS).mean() for model in models])
-    assert np.all(ours >= np.array(printed) - slack - 1e-9), ours
+    floors = np.maximum(np.array(printed) - slack, 85)  # one printed figure is below guessing
+    assert np.all(ours >= floors - 1e-9), ours
 
 
 @pytest.mark.parametrize("standardize", [False, True])

@@ -52,7 +52,7 @@ class Automatic(Solver):
     def solve(self, run: Run) -> None:
         SOLVERS[self.choose(run)]().solve(run)
 
-# %% ../../nbs/core/settings.ipynb #2fb86156
+# %% ../../nbs/core/settings.ipynb #a0317aeb
 class Settings(Declared):
     """A model's parameters, and its choice of parts."""
 
@@ -67,7 +67,7 @@ class Settings(Declared):
     shrinkage: float | str = "auto"
     learning_rate: float | str = "auto"
     learning_rate_decay: float | str = "auto"
-    standardize: bool = False
+    standardize: bool | str = False
     missing: str = "error"
     freeze_prototypes: bool = False
     class_weight: str | Mapping[Any, float] | None = None

@@ -15,7 +15,7 @@ from ..arguments import listing
 from .cells import Table, is_gap, notice, readings, spelled
 from ..runtime import Array
 
-# %% ../../nbs/io/summaries.ipynb #229fa278
+# %% ../../nbs/io/summaries.ipynb #0efc77bf
 _TELLING = re.compile(
     r"(?i)\b((sub)?totals?|sum|mean|average|avg|median|s\.?d|std|st\.? ?dev|deviation|sem|min|max"
     r"|minimum|maximum|count|variance|summe|gesamt|mittelwert|moyenne|somme|media|promedio)\b"
@@ -65,12 +65,15 @@ def without_summaries(table: Table) -> Table:
         return table
     values = np.array([cells.rough() for cells in table.columns.values()]).T
     data = np.delete(np.arange(n), list(suspects))
-    blocks = np.split(data, np.flatnonzero(np.diff(data) > 1) + 1)
-    overall, found = _statistics(values[data]), {}
+    found: dict[int, str] = {}
     for k, word in suspects.items():
-        telling, above = bool(_TELLING.search(word)), [b for b in blocks if b[0] < k][-1:]
-        own = [_statistics(values[b]) for b in above if telling and 1 < len(b) < len(data)]
-        if any(_agrees(values[k], each, telling) for each in [overall, *own]):
+        telling = bool(_TELLING.search(word))
+        start = max((j for j in found if j + 1 not in suspects), default=-1)  # of this block
+        others = np.union1d(data, [j for j in suspects if j < k and j not in found]).astype(int)
+        pools = [others] if len(others) == len(data) else [others, data]
+        if telling and len(block := others[(start < others) & (others < k)]) > 1:
+            pools.append(block)
+        if any(_agrees(values[k], _statistics(values[rows]), telling) for rows in pools):
             found[k] = word
         elif telling and k > data[-1] and list(suspects.values()).count(word) == 1:
             notice(

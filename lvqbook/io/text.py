@@ -95,7 +95,7 @@ class Lines:
             places = places[np.diff(places, prepend=-2) > 1]
         return np.asarray(np.diff(places.searchsorted(self.edges.astype(np.uint32))))
 
-# %% ../../nbs/io/text.ipynb #d37f12a3
+# %% ../../nbs/io/text.ipynb #98d23f5d
 def _unclosed(line: int) -> ValueError:
     return ValueError(f"row {line} opens a quotation mark that is not closed.")
 
@@ -130,7 +130,11 @@ def _merit(lines: list[str], delimiter: str) -> tuple[bool, int, int]:
     width, agreeing = Counter([len(row) for row in rows[::-1] if row] or [0]).most_common(1)[0]
     numbers = sum(bool(readings(cell)) for row in rows for cell in row[:50])
     fits = width > 1 and (numbers > 0 or agreeing > 0.9 * len(rows) - 2)
-    return fits and delimiter != " ", numbers, agreeing if width > 1 else 0
+    return (
+        fits and delimiter != " ",
+        numbers * agreeing // max(len(rows), 1),
+        agreeing if width > 1 else 0,
+    )
 
 
 def _delimiter(lines: Lines) -> tuple[str, int]:

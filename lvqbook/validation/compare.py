@@ -148,7 +148,7 @@ def _table(rows: list[dict[str, Any]]) -> "pd.DataFrame":
             table[name] = table[name].astype("Int64")
     return table
 
-# %% ../../nbs/validation/compare.ipynb #2af23920
+# %% ../../nbs/validation/compare.ipynb #6d6df366
 def _small_classes(y: Array, cv: Any, notes: list[Note]) -> str:
     """One remark on small classes, in place of those of the many fits."""
     classes, sizes = np.unique(y, return_counts=True)
@@ -174,7 +174,7 @@ def _warn_of_winner(best: dict[str, Any], majority: float, small: str) -> None:
     elif best["mv_corrected"] > best["cv"] + 0.1:
         warn(
             f"The winner's corrected MV ({best['mv_corrected']:.2f}) is far above its CV "
-            f"({best['cv']:.2f}). A model that only memorises scores about 0.68, so on small, hard "
+            f"({best['cv']:.2f}). Mere memorising scores 0.64 to 0.68, so on small, hard "
             f"tables MV favours large models. Rank by brier instead."
         )
     if not small and score <= majority + 1e-9:

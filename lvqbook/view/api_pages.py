@@ -11,7 +11,7 @@ import re
 import textwrap
 from typing import Any
 
-# %% ../../nbs/view/api_pages.ipynb #a37633f4
+# %% ../../nbs/view/api_pages.ipynb #f6e9960a
 def _signature(thing: Any) -> str:
     signature = inspect.signature(thing)
     bare = [
@@ -46,7 +46,7 @@ def describe(thing: Any) -> str:
     parts += map(_table, sections[::2], sections[1::2])
     for name, method in _methods(thing).items():
         if inspect.isfunction(method) and method.__doc__ and not name.startswith("_"):
-            parts.append(f"`.{_signature(method)}`\n: {' '.join(method.__doc__.split())}")
+            parts.append(f"- `.{_signature(method)}`: {' '.join(method.__doc__.split())}")
     return "\n\n".join(parts)
 
 # %% ../../nbs/view/api_pages.ipynb #b8d68f70

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['plot_prototypes', 'plot_prototype_images', 'plot_relevances', 'plot_relevance_matrix', 'plot_explanation']
 
-# %% ../../nbs/view/explain.ipynb #4bf586ca
+# %% ../../nbs/view/explain.ipynb #251378db
 from math import isqrt
 from typing import Any
 
@@ -14,13 +14,16 @@ import numpy as np
 from ..core.fitted import prototype_rows, warn_of_range
 from ..features.labels import encode
 from ..reasons.explain import explain, readable_model
+from ..runtime import Array
 from lvqbook.view.style import (
     Axes,
     MaybeAxes,
     axes,
     brief,
+    briefs,
     colour,
     feature_names,
+    glyph,
     legend,
     marker,
     require,
@@ -28,33 +31,71 @@ from lvqbook.view.style import (
     text,
 )
 
-# %% ../../nbs/view/explain.ipynb #ece75560
-def plot_prototypes(model: Any, *, ax: MaybeAxes = None) -> Axes:
-    """Each prototype as a profile across the features."""
-    W, model = require(model, "prototypes_", "LVQ models"), readable_model(model)
-    warn_of_range(model)
-    scaling, columns, names = (
-        model._state.scaling,
-        model._state.columns,
-        feature_names(W.shape[1], model),
-    )
+# %% ../../nbs/view/explain.ipynb #6524fa71
+def _positions(model: Any) -> tuple[Array, str]:
+    """Where to draw each prototype's values, and in which unit."""
+    W, scaling = model.prototypes_, model._state.scaling
+    spreads = scaling.deviation[scaling.deviation > 0]
+    alike = not spreads.size or spreads.max() < 10 * np.median(spreads)
+    if alike and not model.standardize and model._state.columns is None:
+        return W, "value"
     padded = np.pad(W, ((0, 0), (0, len(scaling.mean) - W.shape[1])))
-    profiles = ((scaling.tamed(padded) - scaling.origin) / scaling.spread)[:, : W.shape[1]]
-    if columns is not None:
-        names = [text(name) for name in model.encoded_names_[: W.shape[1]]]
-        profiles = np.where(np.isnan(columns.spreads()[: W.shape[1]]), profiles, W)
-    ax = axes(ax, min(4 + 0.15 * len(names), 10), 4)
-    codes = encode(model.prototype_labels_, model.classes_)
-    for j, (profile, k) in enumerate(zip(profiles, codes, strict=True)):
-        label = text(model.classes_[k]) if j == 0 or codes[j - 1] != k else None
-        ax.plot(profile, color=colour(k), marker=marker(k), markersize=4, linewidth=1, label=label)
-    step = 1 + len(names) // 50
-    ax.set_xticks(range(0, len(names), step), names[::step], rotation=90, fontsize="small")
-    shares = columns is not None and any(column.levels for column in columns.each)
-    kind = "z-score" if model.standardize else "value"
-    ax.set_ylabel(f"{kind}, or share of a level" if shares else kind)
-    ax.grid(alpha=0.3)
-    legend(ax)
+    z = (scaling.tamed(padded) - scaling.mean) / np.where(scaling.deviation, scaling.deviation, 1)
+    return z[:, : W.shape[1]], "standard deviations from the mean"
+
+
+def _write_values(ax: Axes, model: Any, codes: Array) -> None:
+    """Beside the plot, a column of values under each prototype's mark."""
+    W, columns = model.prototypes_, model._state.columns
+    shares = np.zeros(W.shape[1], bool) if columns is None else ~np.isnan(columns.spreads())
+    for j, code in enumerate(codes):
+        place: dict[str, Any] = {
+            "xycoords": ("axes fraction", "data"),
+            "xytext": (44 * (j + 1), 0),
+            "textcoords": "offset points",
+            "annotation_clip": False,
+            "ha": "right",
+            "va": "center",
+            "fontsize": "small",
+        }
+        ax.annotate(glyph(code), (1, -1), color=colour(code), **place)
+        for k, value in enumerate(W[j]):
+            ax.annotate(f"{value:z.2f}" if shares[k] else shown(value), (1, k), **place)
+
+
+def plot_prototypes(model: Any, *, ax: MaybeAxes = None) -> Axes:
+    """Each prototype's value in each column."""
+    require(model, "prototypes_", "LVQ models")
+    warn_of_range(model := readable_model(model))
+    (W, unit), codes = _positions(model), encode(model.prototype_labels_, model.classes_)
+    names, places = feature_names(W.shape[1], model), np.arange(W.shape[1])
+    if model._state.columns is not None:
+        names = briefs(model.encoded_names_[: len(places)])
+    curves, few = len(names) > 60, len(W) <= 4
+    width = 4 + 0.07 * max(map(len, names)) + 0.6 * len(W) * few
+    ax = axes(ax, 8, 4) if curves else axes(ax, width, 1.2 + 0.22 * len(names))
+    for j, (values, k) in enumerate(zip(W, codes, strict=True)):
+        label = brief(model.classes_[k]) if j == 0 or codes[j - 1] != k else None
+        look: dict[str, Any] = {"color": colour(k), "marker": marker(k), "markersize": 5}
+        if curves:
+            ax.plot(values, linewidth=1, markevery=0.2, label=label, **look)
+        else:
+            ax.plot(values, places, linestyle="", label=label, **look)
+    if curves:
+        step = 1 + len(names) // 25
+        ax.set_xticks(places[::step], names[::step], rotation=90, fontsize="small")
+        ax.set_ylabel(unit)
+        legend(ax)
+        return ax
+    ax.hlines(places, W.min(axis=0), W.max(axis=0), color="0.6", linewidth=1, zorder=1)
+    ax.set_yticks(places, names, fontsize="small")
+    ax.set(xlabel=unit, ylim=(len(names) - 0.5, -0.6))
+    ax.grid(color="0.92")
+    ax.set_axisbelow(True)
+    ncols = 3 if few else 5
+    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=ncols, fontsize="small", frameon=False)
+    if few:
+        _write_values(ax, model, codes)
     return ax
 
 
@@ -77,12 +118,12 @@ def plot_prototype_images(
     ax.set(yticks=[], frame_on=False)
     return ax
 
-# %% ../../nbs/view/explain.ipynb #a5519364
+# %% ../../nbs/view/explain.ipynb #753bdf46
 def plot_relevances(model: Any, top: int = 20, *, ax: MaybeAxes = None) -> Axes:
     """The `top` most relevant features, as bars."""
     relevances = require(model, "feature_importances_", "GRLVQ and the matrix models")
     names, order = feature_names(len(relevances), model), np.argsort(-relevances)[:top][::-1]
-    ax = axes(ax, 5, 0.8 + 0.2 * len(order))
+    ax = axes(ax, 4 + 0.07 * max(len(names[k]) for k in order), 0.8 + 0.2 * len(order))
     ax.barh(range(len(order)), relevances[order], color=colour(0))
     ax.set_yticks(range(len(order)), [names[k] for k in order], fontsize="small")
     ax.set_xlabel("relevance")
@@ -94,15 +135,17 @@ def plot_relevance_matrix(model: Any, index: int | None = None, *, ax: MaybeAxes
     matrix = require(model, "relevance_matrix_", "the matrix models")
     if matrix.ndim == 3:
         matrix = matrix.mean(axis=0) if index is None else matrix[index]
-    ax, names, limit = axes(ax, 6.4, 5.2), feature_names(len(matrix), model), np.abs(matrix).max()
+    names, limit = feature_names(len(matrix), model), np.abs(matrix).max()
+    side = 2.5 + 0.09 * min(len(names), 40) + 0.055 * max(map(len, names))
+    ax = axes(ax, side + 1, side)
     image = ax.imshow(matrix, cmap="RdBu_r", vmin=-limit, vmax=limit)
     step = 1 + len(names) // 40
     ax.set_xticks(range(0, len(names), step), names[::step], rotation=90, fontsize="x-small")
     ax.set_yticks(range(0, len(names), step), names[::step], fontsize="x-small")
-    ax.figure.colorbar(image, ax=ax, label="relevance")
+    ax.figure.colorbar(image, ax=ax, label="relevance", shrink=0.6)
     return ax
 
-# %% ../../nbs/view/explain.ipynb #28c41ce4
+# %% ../../nbs/view/explain.ipynb #4b30a78a
 def plot_explanation(model: Any, row: Any, top: int = 10, *, ax: MaybeAxes = None) -> Axes:
     """The `top` columns that counted most in one row's prediction, for it or against it."""
     if np.ndim(row) == 1:
@@ -113,7 +156,7 @@ def plot_explanation(model: Any, row: Any, top: int = 10, *, ax: MaybeAxes = Non
     shares, values = found.to_numpy()[0], np.asarray(row, object)[0]
     pair = prototype_rows(model).iloc[found.attrs["winner"] + found.attrs["rival"]]
     order = np.argsort(-np.abs(shares), kind="stable")
-    names = [brief(name) for name in found.columns]
+    names = briefs(found.columns, 26)
     bars = shares[order[:top]].tolist()
     labels = [
         f"{names[k]} = {shown(values[k])}  ({shown(pair.iloc[0, k])} | {shown(pair.iloc[1, k])})"
