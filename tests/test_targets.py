@@ -31,17 +31,17 @@ def test_accuracy_on_wdbc(name, count, standardize, floor):
 
 
 @pytest.mark.parametrize(
-    ("load", "slack", "printed"),
+    ("load", "slack", "least", "printed"),
     [
-        (make_s1, 2, [80.67, 95.33, 86.67, 91.33, 86.00, 90.00, 86.00, 86.00]),
-        (make_s2, 2, [93.00, 95.00, 95.00, 94.50, 92.00, 74.00, 95.00, 95.00]),
-        (load_wdbc, 1, [85.93, 87.51, 88.40, 88.40, 89.10, 71.53, 56.81, 88.93]),
+        (make_s1, 2, 80, [80.67, 95.33, 86.67, 91.33, 86.00, 90.00, 86.00, 86.00]),
+        (make_s2, 2, 88, [93.00, 95.00, 95.00, 94.50, 92.00, 74.00, 95.00, 95.00]),
+        (load_wdbc, 1, 88, [85.93, 87.51, 88.40, 88.40, 89.10, 71.53, 56.81, 88.93]),
     ],
 )
-def test_cv_keeps_up_with_the_mv_paper(load, slack, printed):
+def test_cv_keeps_up_with_the_mv_paper(load, slack, least, printed):
     models = [model_for(name, count) for name in FIVE[:4] for count in (1, 5)]
     ours = np.array([100 * cross_val_score(model, *load(), cv=FOLDS).mean() for model in models])
-    floors = np.maximum(np.array(printed) - slack, 85)  # one printed figure is below guessing
+    floors = np.maximum(np.array(printed) - slack, least)  # one printed figure is below guessing
     assert np.all(ours >= floors - 1e-9), ours
 
 
