@@ -153,3 +153,18 @@ def test_another_encoding_is_named(read):
     assert read("a,y\n1,жив\n".encode("cp1251"), encoding="cp1251")[1].tolist() == ["жив"]
     with pytest.raises(ValueError, match="'cyrilic' is no encoding"):
         read("a,y\n1,u\n", encoding="cyrilic")
+
+
+def test_average_ratings_are_no_summary(read):
+    rows = ["1,2,poor", "5,4,good"] * 10
+    for extra in (["3,3,average", *rows], [*rows, "3,3,average", "2,4,average"]):
+        assert len(read("\n".join(["a,b,y", *extra]))[0]) == len(extra)
+
+
+def test_a_summary_whose_formulas_have_no_result(read, clean):
+    assert_same(read(csv(clean) + ",,Mean\n"), clean)
+
+
+def test_a_decimal_point_makes_any_codes_a_list(read):
+    X, _ = read('a,icd,y\n1,"12,34",u\n2,"0,7",v\n', decimal=".", categories=True)
+    assert X["icd"].tolist() == ["12,34", "0,7"]

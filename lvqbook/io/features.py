@@ -21,8 +21,9 @@ from ..runtime import Array
 if TYPE_CHECKING:
     import pandas as pd
 
-# %% ../../nbs/io/features.ipynb #e5c64da8
+# %% ../../nbs/io/features.ipynb #801475c9
 _TRUTH = {"true": 1.0, "false": 0.0}
+_CODES = re.compile(r"[0-9]+(?:, ?[0-9]+)*")
 _CHOICES = re.compile(r"(?:[1-9]|1[0-9]|20)(?:[,;] ?(?:[1-9]|1[0-9]|20))*")
 
 
@@ -34,9 +35,11 @@ def _is_truth(cells: Cells) -> bool:
     return cells.places.min() >= 0 and all(word.casefold() in _TRUTH for word in _filled(cells))
 
 
-def _lists(cells: Cells) -> list[list[int]]:
+def _lists(cells: Cells, decimal: str | None) -> list[list[int]]:
     """The cells with several codes, if the column could be one of multiple choice."""
     words = _filled(cells)
+    if decimal == "." and marks_of(words) == {","} and all(map(_CODES.fullmatch, words)):
+        return [[]]  # by the user's word, those commas are no decimal marks
     if not words or not all(map(_CHOICES.fullmatch, words)) or (cells.numbers % 1 > 0).any():
         return []
     lists = [[int(code) for code in re.split("[,;]", w)] for w in words if not w.isdecimal()]
@@ -58,7 +61,9 @@ def _is_text(cells: Cells, categories: bool) -> bool:
 
 
 def text_columns(table: Table, decimal: str | None, categories: bool) -> set[str]:
-    lists = {name: found for name, cells in table.columns.items() if (found := _lists(cells))}
+    lists = {
+        name: found for name, cells in table.columns.items() if (found := _lists(cells, decimal))
+    }
     text = {name for name, cells in table.columns.items() if _is_text(cells, categories)}
     others = (cells for name, cells in table.columns.items() if name not in {*lists, *text})
     marks = {decimal} if decimal else _marks(others) if lists else set()
@@ -72,6 +77,8 @@ def text_columns(table: Table, decimal: str | None, categories: bool) -> set[str
                 f"Column {name!r} is taken for lists of choices, which are text. If its commas "
                 'are decimal marks, pass decimal=",".'
             )
+        elif not decimal and len(lists[name]) > 1 and (rising or not marks):
+            notice(f"Column {name!r} is read as decimals. If it holds lists of choices, drop it.")
     return text
 
 

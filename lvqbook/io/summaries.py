@@ -15,31 +15,51 @@ from ..arguments import listing
 from .cells import Table, is_gap, notice, readings, spelled
 from ..runtime import Array
 
-# %% ../../nbs/io/summaries.ipynb #0efc77bf
-_TELLING = re.compile(
-    r"(?i)\b((sub)?totals?|sum|mean|average|avg|median|s\.?d|std|st\.? ?dev|deviation|sem|min|max"
-    r"|minimum|maximum|count|variance|summe|gesamt|mittelwert|moyenne|somme|media|promedio)\b"
-)
+# %% ../../nbs/io/summaries.ipynb #ec089f50
+_WORDS = {
+    "sum": r"(sub)?totals?|sum|summe|gesamt|somme",
+    "mean": r"mean|average|avg|mittelwert|moyenne|media|promedio",
+    "spread": r"s\.?d|std|st\.? ?dev|deviation|sem?|variance",
+    "rank": r"median|min|max|minimum|maximum|q[13]",
+    "count": r"count|^n$|totals?",
+}
 
 
-def _statistics(values: Array) -> Array:
-    """A row for each statistic. Those from the fifth on can be a real row's values too."""
+_ANY = re.compile("(?i)" + "|".join(_WORDS.values()))
+
+
+def _kinds(word: str) -> list[str]:
+    """The statistics that a word names."""
+    short = len(word) < 30
+    return [k for k, names in _WORDS.items() if short and re.search(rf"(?i)\b({names})\b", word)]
+
+
+def _statistic(kind: str, values: Array) -> Array:
+    """A row for each form of that statistic."""
     with warnings.catch_warnings(action="ignore"):  # of columns without numbers
-        count, spread = np.isfinite(values).sum(axis=0), np.nanstd(values, axis=0, ddof=1)
-        usual = [np.nansum, np.nanmean, np.nanstd]
-        plain = [function(values, axis=0) for function in usual]  # type: ignore[operator]
-        ranks = np.nanquantile(values, [0, 0.25, 0.5, 0.75, 1], axis=0)
-        return np.array([*plain, spread, spread**2, spread / np.sqrt(count), count, *ranks])
+        count = np.isfinite(values).sum(axis=0)
+        if kind == "rank":
+            return np.asarray(np.nanquantile(values, [0, 0.25, 0.5, 0.75, 1], axis=0))
+        if kind == "spread":
+            sd = np.nanstd(values, axis=0, ddof=1)
+            return np.array([sd, np.nanstd(values, axis=0), sd**2, sd / np.sqrt(count)])
+        total = np.nansum(values, axis=0)
+        return np.array([{"sum": total, "mean": total / count, "count": count}[kind]])
 
 
-def _agrees(row: Array, statistics: Array, telling: bool) -> bool:
+def _agrees(row: Array, others: Array, kinds: list[str], below: bool) -> bool:
     shown = row[filled := np.isfinite(row)]
+    if not len(shown):  # its formulas were never calculated
+        return below and bool(kinds)
     digits = np.array([len(np.format_float_positional(x).partition(".")[2]) for x in shown])
     slack = 0.501 * 10.0**-digits + 1e-9 * np.abs(shown)
-    hits = (np.abs(statistics[:, filled] - shown) <= slack).sum(axis=1)
-    if telling:
-        return bool(2 * hits.max() > len(shown))
-    return bool(hits[:4].max() == len(shown) >= 2 and digits.sum() >= 3)
+    for kind in kinds or ["sum", "mean", "spread"]:
+        hits = (np.abs(_statistic(kind, others[:, filled]) - shown) <= slack).sum(axis=1).max()
+        enough = 2 * hits > len(shown) if kinds else hits == len(shown)
+        sure = hits >= 2 and (kind == "sum" or digits.sum() >= 2 + (not kinds))
+        if enough and (sure or (below and kinds)):
+            return True
+    return False
 
 
 def _suspects(table: Table) -> dict[int, str]:
@@ -49,7 +69,7 @@ def _suspects(table: Table) -> dict[int, str]:
         counts = cells.counts()
         words = {w: count for w, count in counts.items() if not (is_gap(w) or readings(w))}
         rare = {w for w, count in words.items() if count <= max(n // 4, 1) and count <= 20}
-        telling = {word for word in rare if len(word) < 30 and _TELLING.search(word)}
+        telling = {word for word in rare if _ANY.search(word) and _kinds(word)}
         if len(words) <= max(n / 2, 3):  # it is no column of names
             last = {k: spelled(cells[k]) for k in range(max(n - 8, 0), n)}
             found = {k: word for k, word in last.items() if words.get(word) == 1} | found
@@ -67,20 +87,21 @@ def without_summaries(table: Table) -> Table:
     data = np.delete(np.arange(n), list(suspects))
     found: dict[int, str] = {}
     for k, word in suspects.items():
-        telling = bool(_TELLING.search(word))
+        kinds, below = _kinds(word), bool(k > data[-1])
         start = max((j for j in found if j + 1 not in suspects), default=-1)  # of this block
         others = np.union1d(data, [j for j in suspects if j < k and j not in found]).astype(int)
         pools = [others] if len(others) == len(data) else [others, data]
-        if telling and len(block := others[(start < others) & (others < k)]) > 1:
+        if kinds and len(block := others[(start < others) & (others < k)]) > 1:
             pools.append(block)
-        if any(_agrees(values[k], _statistics(values[rows]), telling) for rows in pools):
+        if any(_agrees(values[k], values[rows], kinds, below) for rows in pools):
             found[k] = word
-        elif telling and k > data[-1] and list(suspects.values()).count(word) == 1:
+        elif kinds and below and list(suspects.values()).count(word) == 1:
             notice(
                 f"Row {table.lines[k]} has the word {word!r}, but its numbers do not sum up the "
                 "other rows. It is kept; remove it if it is no observation."
             )
-    if not found:
+    ordinary = {word for k, word in suspects.items() if k not in found}
+    if not (found := {k: word for k, word in found.items() if word not in ordinary}):
         return table
     lines = listing(table.lines[list(found)])
     notice(f"Left out row {lines}, as a summary of the others: {listing(found.values())}.")

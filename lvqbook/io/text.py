@@ -148,7 +148,7 @@ def _delimiter(lines: Lines) -> tuple[str, int]:
         return (*present, "\t")[0], 0
     return max(present, key=lambda option: _merit(sample, option)), 0
 
-# %% ../../nbs/io/text.ipynb #3dc02c55
+# %% ../../nbs/io/text.ipynb #a144c639
 def _plain_numbers(head: Grid, delimiter: str, decimal: str | None) -> tuple[str, set[int]]:
     """The decimal mark, and the columns that pandas may parse with it."""
     sample = zip(*(row for _, row in head[len(head) // 2 :]), strict=False)
@@ -192,7 +192,9 @@ def _parse(
     edges = list(pairwise(lines.edges[np.r_[starts[::step] - 1, -1]].tolist()))
     try:
         columns = [np.concatenate(own) for own in zip(*in_parallel(piece, edges), strict=True)]
-    except pd.errors.ParserError:
+    except pd.errors.ParserError as error:
+        if "out of memory" in str(error):
+            raise MemoryError from None
         columns = []
     if not columns or len(columns[0]) != len(starts):
         list(_rows(lines, delimiter))  # which names the row, if it can
