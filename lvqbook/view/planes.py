@@ -22,7 +22,7 @@ from ..studies.notices import usable
 from ..studies.study import as_frame
 from ..validation.jobs import isolated
 
-# %% ../../nbs/view/planes.ipynb #67a9ffb7
+# %% ../../nbs/view/planes.ipynb #0b519544
 MOST_SHOWN = 3000
 
 
@@ -68,9 +68,9 @@ class Planes:
         if columns is None:
             warn("The projection has seen the true labels, so the scores in it are too good.")
             names = ["first learned direction", "second learned direction"]
-            return pd.DataFrame(
-                np.asarray(self._projection.transform(self.X)), columns=names
-            ), self.y
+            leading = np.linalg.svd(self._projection.omega_, full_matrices=False)[0]
+            rows = np.asarray(self._projection.transform(self.X)) @ leading
+            return pd.DataFrame(rows, columns=names), self.y
         if len(set(columns)) < 2:
             raise ValueError("Choose two different columns.")
         if not (whole := self.X[columns].notna().all(axis=1).to_numpy()).all():
