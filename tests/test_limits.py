@@ -12,6 +12,7 @@ import pandas as pd
 import psutil
 import pytest
 from helpers import COMMAND, ROOT, blobs, run_python
+from joblib import cpu_count
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits and signals")
 
@@ -181,3 +182,25 @@ def test_importing_changes_nothing_and_loads_no_extras():
         "*{'matplotlib', 'nbdev', 'fastcore', 'ipywidgets', 'pooch'} & set(sys.modules))"
     )
     assert run_python(code).stdout.split() == ["True"]
+
+
+SHELTERED = """
+import os, signal, time
+from lvqbook.validation.jobs import run_jobs
+
+def hears(k, caller):
+    open(str(k), "w").close()
+    for _ in range(600 if k == 0 else 0):  # the first job waits for another process
+        time.sleep(0 if os.path.exists("1") else 0.1)
+    return os.getpid() == caller, signal.SIGINT not in signal.pthread_sigmask(signal.SIG_BLOCK, [])
+
+jobs = [(k, os.getpid()) for k in range(2)]
+print(*run_jobs(hears, jobs, {!r})[0], hears(2, os.getpid()))
+"""
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="one core starts no helper")
+@pytest.mark.parametrize(("jobs", "first"), [("auto", True), (2, False)])
+def test_only_the_caller_hears_ctrl_c(tmp_path, jobs, first):
+    heard = run_python(SHELTERED.format(jobs), cwd=tmp_path).stdout.strip()
+    assert heard == f"{first, first} (False, False) (True, True)"

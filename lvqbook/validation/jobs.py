@@ -5,23 +5,23 @@
 # %% auto #0
 __all__ = ['Note', 'Jobs', 'prepare', 'isolated', 'relay', 'check_jobs', 'run_jobs']
 
-# %% ../../nbs/validation/jobs.ipynb #6f0d21b5
+# %% ../../nbs/validation/jobs.ipynb #cc26db53
 import re
 import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from numbers import Integral
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 from sklearn import config_context, get_config
 from sklearn.base import clone
 
 from ..arguments import warn
 from ..registry import make_variant
 from ..threads import Shared, one_thread
-from .helpers import with_helpers
+from .helpers import sheltered, with_helpers
 
 # %% ../../nbs/validation/jobs.ipynb #f90b50b4
 def prepare(estimator: Any, seed: int) -> Any:
@@ -80,7 +80,7 @@ def relay(notes: Iterable[Note]) -> None:
     for (category, _), message in kinds.items():
         warn(message, category)
 
-# %% ../../nbs/validation/jobs.ipynb #1fab4eea
+# %% ../../nbs/validation/jobs.ipynb #d650c7ed
 Jobs = int | str | None
 
 
@@ -102,11 +102,15 @@ def _results(jobs: Sequence[tuple[Any, ...]], n_jobs: Jobs) -> Iterator[tuple[An
     if n_jobs == "auto":
         yield from with_helpers(_job, jobs)
         return
+    calls = (delayed(_job)(*job) for job in jobs)
     try:
         pool = Parallel(n_jobs, return_as="generator")
     except ValueError:  # a backend that only returns lists
-        pool = Parallel(n_jobs)
-    yield from pool(delayed(_job)(*job) for job in jobs)
+        yield from Parallel(n_jobs)(calls)
+        return
+    with sheltered() if effective_n_jobs(n_jobs) > 1 else nullcontext():
+        results = pool(calls)  # starts the workers, and returns
+    yield from results
 
 
 def run_jobs(
