@@ -3,13 +3,15 @@
 import io
 import os
 import re
+import sys
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_iris
 
-from lvqbook import compare, list_variants, load
+from lvqbook import compare, list_variants, load, study
 from lvqbook.cli import main
 
 QUICK = "--variants glvq,rslvq --prototypes 1 2"
@@ -140,3 +142,18 @@ def test_an_output_that_goes_bad_loses_nothing_else(table, capsys, monkeypatch):
     assert "Chosen model" in out
     assert "error: Cannot write m.npz" in err
     assert len(pd.read_csv("o.csv")) == 4
+
+
+@pytest.mark.parametrize("command", ["study --report last.html", "compare --plot last.png"])
+def test_a_reader_that_leaves_costs_no_file(table, monkeypatch, capsys, command):
+    table[::6].to_csv("few.csv", index=False)
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "w", buffering=1) as pipe, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", pipe)
+        patch.setattr("lvqbook.commands.running.study", partial(study, variants=["glvq"], cv=2))
+        more = QUICK if "compare" in command else ""
+        status = main(f"{command} few.csv --target espèce --jobs 1 --save m.npz {more}".split())
+    assert (status, "error" in capsys.readouterr().err) == (141, False)
+    assert len(load("m.npz").classes_) == 3
+    assert os.path.getsize(command.split()[-1]) > 1000

@@ -366,7 +366,8 @@ def test_categories_through_the_commands(tmp_path, monkeypatch, capsys):
     assert model.feature_names_in_.tolist() == [*X, "doors"]
 
     new = table[table["doors"] == "2"].iloc[:9, ::-1]
-    new.to_excel("new.xlsx", index=False)
+    as_text = {"options": {"strings_to_formulas": False}}  # one level starts with "="
+    new.to_excel("new.xlsx", index=False, engine="xlsxwriter", engine_kwargs=as_text)
     assert main(["predict", "m.npz", "new.xlsx", "--id", "ID", "--explain"]) == 0
     out, rows = (
         pd.read_csv(io.StringIO(capsys.readouterr().out), dtype={"id": str}),

@@ -33,7 +33,7 @@ from ..registry import VARIANTS, list_variants, make_variant
 from ..studies.study import study
 from ..validation.compare import Comparison, compare
 
-# %% ../../nbs/commands/running.ipynb #fd20e795
+# %% ../../nbs/commands/running.ipynb #001d4316
 def _check_outputs(inputs: Sequence[str | None], outputs: Sequence[str | None]) -> None:
     taken = [Path(path).expanduser().resolve() for path in inputs if path]
     for path in filter(None, outputs):
@@ -62,6 +62,16 @@ def _write(*writers: tuple[str | None, Callable[[Any], None]]) -> None:
         raise OSError(" ".join(failures))
 
 
+def _tell(text: str, *writers: tuple[str | None, Callable[[Any], None]]) -> None:
+    """Print a result, then write its files, even if a reader such as `head` has left."""
+    try:
+        print(text, flush=True)
+    except OSError:
+        _write(*writers)
+        raise
+    _write(*writers)
+
+
 def _save(model: Any, args: argparse.Namespace, path: str) -> None:
     model.missing_values_ = as_codes(args.missing_values)
     save(model, path)
@@ -88,7 +98,7 @@ def _describe(args: argparse.Namespace, X: Any, y: Any) -> str:
     source = args.file or "WDBC (Wisconsin breast cancer)"
     return f"{source}: {len(X)} rows, {X.shape[1]} features, {y.nunique()} classes in {y.name!r}"
 
-# %% ../../nbs/commands/running.ipynb #f05b9c56
+# %% ../../nbs/commands/running.ipynb #c914e2df
 def _free_name(args: argparse.Namespace) -> Path:
     stem, named = (
         Path(args.file or "wdbc").stem,
@@ -122,25 +132,32 @@ def run_study(args: argparse.Namespace) -> None:
     )
     found = (in_flags(notice, args) for notice in result.notices)
     result.notices = [notice for notice in found if notice not in read]
-    print(_describe(args, result.X, y), result, sep="\n", flush=True)
+    text = f"{_describe(args, result.X, y)}\n{result}"
 
     result.notices = [*read, *result.notices]
     table = result.predictions.rename_axis("row").reset_index()
     rows = [list(table.columns), *table.astype(object).to_numpy().tolist()]
+    written: list[str] = []
 
     def report(path: str) -> None:
         page = result.to_html().encode()
         with atomic(path) if args.report else Path(path).open("xb") as file:
             file.write(page)
-        print(f"Report: {path}")
+        written.append(path)
 
-    _write(
-        (args.save, partial(_save, result.model, args)),
-        (args.out, partial(write_csv, rows)),
-        (args.report or str(_free_name(args)), report),
-    )
+    try:
+        _tell(
+            text,
+            (args.save, partial(_save, result.model, args)),
+            (args.out, partial(write_csv, rows)),
+            (args.report or str(_free_name(args)), report),
+        )
+    finally:
+        if written:
+            with suppress(BrokenPipeError):  # it must not hide a file that could not be written
+                print(f"Report: {written[0]}")
 
-# %% ../../nbs/commands/running.ipynb #ff2c17ff
+# %% ../../nbs/commands/running.ipynb #36584126
 def _settings(variants: Sequence[str] | None, standardize: bool | str) -> dict[str, Any]:
     """The command's settings, less any that none of the variants takes."""
     taken: set[str] = set()
@@ -191,20 +208,15 @@ def run_compare(args: argparse.Namespace) -> None:
     table = report.table.astype(object).where(report.table.notna(), None)
     best, shown = table.iloc[0], report.table.drop(columns=["cv_std", "fit_time"])
     shown = shown.rename(columns={"prototypes_per_class": "prototypes"})
-    print(
-        _describe(args, X, y), Comparison(shown, None, report.rank_by, report.majority), sep="\n\n"
-    )
     size = (
         f" with {best['prototypes_per_class']} prototype(s) per class"
         if best["prototypes_per_class"]
         else ""
     )
-    print(f"Chosen model: {best['variant']}{size}, by {report.rank_by}.")
-    print(
+    _tell(
+        f"{_describe(args, X, y)}\n\n{Comparison(shown, None, report.rank_by, report.majority)}\n"
+        f"Chosen model: {best['variant']}{size}, by {report.rank_by}.\n"
         "These scores took part in the choice. For an independent test, run lvqbook study.",
-        flush=True,
-    )
-    _write(
         (args.save, partial(_save, report.best_estimator, args)),
         (args.out, partial(write_csv, [list(table.columns), *table.to_numpy().tolist()])),
         (args.plot, partial(_draw, report)),
