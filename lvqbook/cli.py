@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['main']
 
-# %% ../nbs/cli.ipynb #974622c1
+# %% ../nbs/cli.ipynb #e324bdf6
+import gc
 import io
 import os
 import sys
@@ -18,7 +19,7 @@ from .commands.options import make_parser
 from .commands.running import run_compare, run_predict, run_study, run_variants
 from .stopping import Terminated, stoppable
 
-# %% ../nbs/cli.ipynb #589a9742
+# %% ../nbs/cli.ipynb #ebc155b4
 _COMMANDS = {
     "study": run_study,
     "compare": run_compare,
@@ -29,6 +30,8 @@ _COMMANDS = {
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status. An error is one line."""
+    if argv is None:  # the process is ours, and searching its imports for garbage is time lost
+        gc.freeze()
     if isinstance(sys.stdout, io.TextIOWrapper):  # labels may have letters that the locale lacks
         encoding = None if sys.stdout.isatty() else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import matplotlib
@@ -19,6 +20,18 @@ def pytest_configure(config):
     # Two test workers already fill two cores.
     if getattr(config.option, "numprocesses", None):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Many tests start a process, and each would compile the package anew.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the imports and the tests stay, so no collection need search them
+
+
+@pytest.fixture
+def no_helpers(monkeypatch):
+    """For a command too short to gain from a second process."""
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
 
 
 @pytest.fixture(autouse=True)

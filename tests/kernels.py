@@ -1,20 +1,20 @@
 """Fresh Jupyter kernels that start at once.
 
-Importing takes longer than most notebooks do, so each kernel is forked from a process that has
-done the imports and nothing else.
+Starting the libraries takes longer than most notebooks do, so each kernel is forked from a process
+that has done that and nothing else.
 """
 
 import multiprocessing
 import os
 from contextlib import contextmanager
+from unittest.mock import patch
 
 from jupyter_client import BlockingKernelClient
 from jupyter_client.connect import write_connection_file
 
-IMPORTS = ["ipykernel.kernelapp", "ipykernel.ipkernel", "fastcore.test", "matplotlib.pyplot"]
 FORKS = "forkserver" in multiprocessing.get_all_start_methods()
 processes = multiprocessing.get_context("forkserver" if FORKS else "spawn")
-processes.set_forkserver_preload([*IMPORTS, "pandas", "sklearn.datasets", "lvqbook", "kernels"])
+processes.set_forkserver_preload(["kernels", "warm"])
 
 
 def _serve(connection, folder):
@@ -22,6 +22,7 @@ def _serve(connection, folder):
     from ipykernel.kernelapp import IPKernelApp
 
     os.environ.pop("LVQBOOK_FULL", None)
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # the other core runs tests, so a helper gains nothing
     os.chdir(folder)
     matplotlib.use("module://matplotlib_inline.backend_inline")
     IPKernelApp.launch_instance(["-f", connection, "--HistoryManager.enabled=False"])
@@ -33,7 +34,8 @@ def fresh_kernel(folder):
     address = {"transport": "ipc", "ip": "kernel"} if FORKS else {"ip": "127.0.0.1"}
     connection, settings = write_connection_file(str(folder / "kernel.json"), **address)
     process = processes.Process(target=_serve, args=(connection, folder))
-    process.start()
+    with patch.dict(os.environ, PYTHONPATH=os.path.dirname(__file__)):  # or `warm` is not found
+        process.start()
     client = BlockingKernelClient()
     client.load_connection_info(settings | ({"ip": str(folder / "kernel")} if FORKS else {}))
     client.start_channels(hb=False)

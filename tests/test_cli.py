@@ -18,7 +18,7 @@ QUICK = "--variants glvq,rslvq --prototypes 1 2"
 
 
 @pytest.fixture
-def table(tmp_path, monkeypatch):
+def table(tmp_path, monkeypatch, no_helpers):
     monkeypatch.chdir(tmp_path)
     iris = load_iris()
     table = pd.DataFrame(iris.data, columns=["Länge", "b", "c", "d"])
@@ -153,7 +153,7 @@ def test_a_reader_that_leaves_costs_no_file(table, monkeypatch, capsys, command)
         patch.setattr(sys, "stdout", pipe)
         patch.setattr("lvqbook.commands.running.study", partial(study, variants=["glvq"], cv=2))
         more = QUICK if "compare" in command else ""
-        status = main(f"{command} few.csv --target espèce --jobs 1 --save m.npz {more}".split())
+        status = main(f"{command} few.csv --target espèce --save m.npz {more}".split())
     assert (status, "error" in capsys.readouterr().err) == (141, False)
     assert len(load("m.npz").classes_) == 3
     assert os.path.getsize(command.split()[-1]) > 1000

@@ -149,6 +149,9 @@ def test_a_table_that_is_too_large_is_refused_in_little_memory(tmp_path):
     )
 
 
+UNTUNED = {"NUMBA_OPT": "0"}  # compiles sooner, for code that is run once and thrown away
+
+
 def test_it_runs_where_no_cache_can_be_written(tmp_path):
     # A file in the place of each cache folder stops even root, whom permissions do not.
     shutil.copytree(
@@ -158,6 +161,7 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
         (module.parent / "__pycache__").touch()
     blocked = str(tmp_path / "lvqbook/__pycache__/below")
     env = os.environ | dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], blocked)
+    env |= UNTUNED
     code = "import lvqbook as L; print(L.__file__, *L.GLVQ().fit([[0],[9]], [3,7]).predict([[8]]))"
     done = run_python(code, cwd=tmp_path, env=env)
     assert done.stdout.split() == [str(tmp_path / "lvqbook/__init__.py"), "7"]
@@ -167,7 +171,7 @@ def test_it_runs_where_no_cache_can_be_written(tmp_path):
 def test_it_runs_after_its_cache_was_emptied(tmp_path):
     code = "from lvqbook.parts.probabilities import *; import numpy as np;"
     code += "print(nearness(np.ones((1, 2)), np.arange(2), 1).sum())"
-    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)} | UNTUNED
     for ending in ("nbi", "nbc", ""):
         assert run_python(code, env=env).stdout.strip() == "-2.0"
         for path in tmp_path.rglob(f"*.{ending}"):

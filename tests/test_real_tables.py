@@ -354,6 +354,7 @@ def test_a_wide_table_is_trained_in_the_span_of_its_rows(tmp_path, name):
     np.testing.assert_allclose(model.distances(new), expected)
 
 
+@pytest.mark.usefixtures("no_helpers")
 def test_categories_through_the_commands(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     X, y = ward(gaps=0.05)

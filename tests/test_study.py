@@ -270,6 +270,7 @@ def test_a_browser_shows_the_report_on_a_phone(result, tmp_path):
     assert found["shrunk"] > 0.55
 
 
+@pytest.mark.usefixtures("no_helpers")
 def test_the_command_keeps_subjects_together_and_overwrites_nothing(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     patients = np.arange(48) // 2
@@ -278,25 +279,8 @@ def test_the_command_keeps_subjects_together_and_overwrites_nothing(tmp_path, mo
         "t.csv", index=False
     )
     Path("t-report.html").write_text("mine")
-    assert (
-        main(
-            [
-                "study",
-                "t.csv",
-                "--target",
-                "y",
-                "--group",
-                "who",
-                "--positive",
-                "0",
-                "--save",
-                "m.npz",
-                "--out",
-                "o.csv",
-            ]
-        )
-        == 0
-    )
+    options = "--target y --group who --positive 0 --save m.npz --out o.csv"
+    assert main(f"study t.csv {options}".split()) == 0
     lines = capsys.readouterr().out.splitlines()
     assert (len(lines) <= 16, lines[-1]) == (True, "Report: t-report-2.html")
     assert any("'no' is an identifier" in line for line in lines)

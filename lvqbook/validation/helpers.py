@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['PATIENCE', 'sheltered', 'with_helpers']
 
-# %% ../../nbs/validation/helpers.ipynb #0f28e8f6
+# %% ../../nbs/validation/helpers.ipynb #326d680f
+import gc
 import signal
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -32,7 +33,7 @@ def sheltered() -> Iterator[None]:
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
-# %% ../../nbs/validation/helpers.ipynb #a759f3b1
+# %% ../../nbs/validation/helpers.ipynb #11cce3a4
 _Result = TypeVar("_Result")
 _Queue = Iterator[tuple[Sequence[Any], Future[Any]]]
 PATIENCE = 0.1
@@ -40,7 +41,8 @@ PATIENCE = 0.1
 
 
 def _ready() -> None:
-    """Calling this in a new process makes it import the package."""
+    """Calling this in a new process makes it import the package, which never becomes garbage."""
+    gc.freeze()
 
 
 def _feed(pool: Any, function: Callable[..., Any], queue: _Queue, over: threading.Event) -> None:

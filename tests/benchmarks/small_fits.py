@@ -67,9 +67,9 @@ def fits():
 
 def commands():
     def seconds(environment, cache, *arguments):
-        code = f"import sys; from lvqbook.cli import main; sys.exit(main({list(arguments)}))"
+        command = [sys.executable, "-c", "from lvqbook.cli import main; exit(main())", *arguments]
         start, environment = time.perf_counter(), environment | {"NUMBA_CACHE_DIR": str(cache)}
-        subprocess.check_output([sys.executable, "-c", code], env=environment, cwd=folder)
+        subprocess.check_output(command, env=environment, cwd=folder)
         return time.perf_counter() - start
 
     with tempfile.TemporaryDirectory() as folder:
