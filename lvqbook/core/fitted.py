@@ -153,7 +153,7 @@ def per_pair(model: Fitted, matrix: Array) -> Array:
     pairs[..., each, each] = per_column(model, matrix.diagonal(axis1=-2, axis2=-1))
     return np.asarray(pairs)
 
-# %% ../../nbs/core/fitted.ipynb #74c12153
+# %% ../../nbs/core/fitted.ipynb #f90ea4ed
 def prototype_codes(model: Fitted) -> Array:
     """Each prototype with one number per column: its value, or its likeliest level's code."""
     W, columns, state = model.prototypes_, columns_of(model), model._fitted()
@@ -178,7 +178,7 @@ def prototype_rows(model: Fitted) -> "pd.DataFrame":
         k: [column.levels[int(code)] for code in codes[:, k]] if column.levels else codes[:, k]
         for k, column in enumerate(each)
     }
-    table = pd.DataFrame(values, pd.Index(model.prototype_labels_, name="class"))
+    table = pd.DataFrame(values, pd.Index(model.prototype_labels_, name="class", copy=True))
     return table.set_axis([column.name for column in each], axis=1)
 
 

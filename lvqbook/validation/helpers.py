@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['PATIENCE', 'sheltered', 'with_helpers']
 
-# %% ../../nbs/validation/helpers.ipynb #326d680f
+# %% ../../nbs/validation/helpers.ipynb #a4e12ca9
 import gc
 import signal
 import threading
@@ -17,8 +17,9 @@ from typing import Any, TypeVar
 
 from joblib import cpu_count
 from joblib.externals.loky import ProcessPoolExecutor
+from joblib.externals.loky.backend import resource_tracker as loky_tracker
 
-# %% ../../nbs/validation/helpers.ipynb #d9b676c1
+# %% ../../nbs/validation/helpers.ipynb #eb230013
 @contextmanager
 def sheltered() -> Iterator[None]:
     """Processes that this thread starts in here do not hear Ctrl-C."""
@@ -27,6 +28,7 @@ def sheltered() -> Iterator[None]:
         return
     with suppress(OSError):
         resource_tracker.ensure_running()
+        loky_tracker.ensure_running()
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
         yield
