@@ -51,15 +51,15 @@ ON_A_CLUSTER = """
 import joblib, numpy as np
 from distributed import Client, LocalCluster
 from sklearn.datasets import load_wine
-from threadpoolctl import threadpool_info
-from lvqbook import GLVQ, MutationSearch, compare, register_variant, study
+from lvqbook import GLVQ, MutationSearch, compare, register_variant, study, threads
 
 @register_variant("mine")
 class Mine(GLVQ):
     beta: float = 4.0
 
     def fit(self, X, y):
-        assert {p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"} <= {1}
+        # Searching for the libraries anew can deadlock with another thread's import.
+        assert {pool.num_threads for pool in threads._blas()} <= {1}
         return super().fit(X, y)
 
 def run():

@@ -46,7 +46,7 @@ def at_most(count: int, codes: Array, seed: int) -> Array:
     each = [rng.permutation(np.flatnonzero(codes == code)) for code in np.unique(codes)]
     return np.sort(np.concatenate([rows[: max(round(share * len(rows)), 10)] for rows in each]))
 
-# %% ../../nbs/studies/baselines.ipynb #c9fcd96f
+# %% ../../nbs/studies/baselines.ipynb #18082bc3
 def _pair_scores(svm: Any, Z: Array) -> Array:
     margins, count = svm.decision_function(Z), len(svm.classes_)
     table = np.zeros((len(Z), count, count))
@@ -69,7 +69,7 @@ def baseline_answers(
     folds = make_folds(5, A, a, seed, None if groups is None else groups[few])
 
     def tuned(model: Any, grid: dict[str, list[float]], most: int) -> Any:
-        best = GridSearchCV(model, grid, cv=folds, refit=False, n_jobs=1).fit(A, a).best_params_
+        best = GridSearchCV(model, grid, cv=folds, refit=False).fit(A, a).best_params_
         rows = at_most(most, codes, seed)
         return model.set_params(**best).fit(Z[rows], codes[rows])
 
@@ -90,6 +90,6 @@ def baseline_answers(
     yield "svm", svm.predict(new), aligned(proba, svm.classes_, classes)
 
     rows = at_most(20_000, codes, seed)
-    forest = RandomForestClassifier(300, random_state=seed, n_jobs=1).fit(Z[rows], codes[rows])
+    forest = RandomForestClassifier(300, random_state=seed).fit(Z[rows], codes[rows])
     proba = aligned(forest.predict_proba(new), forest.classes_, classes)
     yield "forest", proba.argmax(axis=1), proba

@@ -21,7 +21,7 @@ from ..validation.splits import make_folds, take_rows
 if TYPE_CHECKING:
     import pandas as pd
 
-# %% ../../nbs/studies/insight.ipynb #d5aad283
+# %% ../../nbs/studies/insight.ipynb #c793fd4b
 def relevances_of(model: Any, X: "pd.DataFrame", y: Array, seed: int) -> Array:
     """Each column's relevance to a fitted model. They sum to 1."""
     X, y = X.iloc[rows := at_most(2000, y, seed)], y[rows]
@@ -31,7 +31,7 @@ def relevances_of(model: Any, X: "pd.DataFrame", y: Array, seed: int) -> Array:
         from sklearn.inspection import permutation_importance
 
         sizes = permutation_importance(
-            model, X, y, n_repeats=2, random_state=seed, n_jobs=1
+            model, X, y, n_repeats=2, random_state=seed
         ).importances_mean.clip(0)
     else:
         winner, rival = np.array(found.attrs.pop("winner")), np.array(found.attrs.pop("rival"))

@@ -5,11 +5,12 @@
 # %% auto #0
 __all__ = ['as_frame', 'study']
 
-# %% ../../nbs/studies/study.ipynb #f162f3bb
+# %% ../../nbs/studies/study.ipynb #e47ad777
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from joblib import parallel_config
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
@@ -76,7 +77,7 @@ def _check_size(cv: int, classes: Array, codes: Array, groups: Array | None) -> 
             f"and the classes {listing(classes)} have {listing(sizes)}."
         )
 
-# %% ../../nbs/studies/study.ipynb #6ebad6ae
+# %% ../../nbs/studies/study.ipynb #d8dcc7bb
 @dataclass
 class _Plan:
     X: "pd.DataFrame"
@@ -117,9 +118,10 @@ def _baseline_fold(plan: _Plan, train: Array, test: Array) -> tuple[dict[str, An
 
 def _job(plan: _Plan, task: str, test: Array) -> Any:
     train = np.setdiff1d(np.arange(len(plan.y)), test)
-    if task == "final":
-        return plan.models(train)
-    return (_lvq_fold if task == "lvq" else _baseline_fold)(plan, train, test)
+    with parallel_config(backend="sequential"):  # or a cluster gets each tree as a task of its own
+        if task == "final":
+            return plan.models(train)
+        return (_lvq_fold if task == "lvq" else _baseline_fold)(plan, train, test)
 
 # %% ../../nbs/studies/study.ipynb #98e02b4a
 def _pooled(
